@@ -1,0 +1,1 @@
+"""Finds out how a reproduction's number was made."""

@@ -1,0 +1,1 @@
+"""Turns a paper into testable claims."""

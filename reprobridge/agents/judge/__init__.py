@@ -1,0 +1,1 @@
+"""Asks for the work that a claim needs, and issues its verdict."""

@@ -1,0 +1,1 @@
+"""Turns a raw repository into a runnable, hash-pinned artifact."""

@@ -1,0 +1,1 @@
+"""Runs an experiment without knowing what it should give."""

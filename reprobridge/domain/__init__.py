@@ -1,0 +1,1 @@
+"""Claims, evidence, events and the verdict rules. Pure: no I/O and no clock."""

@@ -1,0 +1,43 @@
+"""A repository as it was handed in, and what refining it took."""
+
+from datetime import date
+
+from msgspec import Struct
+
+from reprobridge.domain.digests import TreeDigest
+from reprobridge.domain.experiments import Experiment
+
+
+class Repository(Struct, frozen=True, kw_only=True):
+    # A git URL without credentials, or the folder's own name.
+    source: str
+    tree: TreeDigest
+    commit: str | None = None
+    committed: date | None = None
+    # What could not be packed, by path: a link that leads outside, an empty submodule, a Git LFS pointer.
+    gaps: dict[str, str] = {}
+
+
+class Repair(Struct, frozen=True, kw_only=True):
+    kind: str
+    where: str
+    reason: str
+
+
+class Obstacle(Struct, frozen=True, kw_only=True):
+    """Why a claim has no experiment."""
+
+    claim: str
+    reason: str
+    # What a person could answer to remove it.
+    question: str | None = None
+    options: tuple[str, ...] = ()
+    # The code runs, and only the answer is lacking: the claim is pending, not inconclusive.
+    ambiguous: bool = False
+
+
+class Alternative(Struct, frozen=True, kw_only=True):
+    """Another reading of a claim that the paper or the authors' documentation allows."""
+
+    reason: str
+    experiment: Experiment

@@ -1,0 +1,53 @@
+"""What an audit finds, and the probes that it rests on."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from reprobridge.domain.digests import TreeDigest
+from reprobridge.domain.evidence import Execution
+
+AuditStatus = Literal["valid", "invalid", "toy", "unchecked"]
+FindingKind = Literal[
+    "copied-value",
+    "substituted-instrument",
+    "altered-operand",
+    "outcome-conditioned-selection",
+    "wrong-statistic",
+    "unit-mismatch",
+    "diluted-metric",
+    "reduced-scale",
+    "synthetic-data",
+    "tampered-evidence",
+]
+
+
+class Probe(Struct, frozen=True, kw_only=True):
+    """An experiment on the evidence. `before` and `after` are in the claim's unit."""
+
+    # What was done, in plain words: "changed 0.934 to 0.467 at evaluate.py:27".
+    action: str
+    before: float | None = None
+    after: float | None = None
+    conclusion: str = ""
+    tree: TreeDigest | None = None
+    executions: tuple[Execution, ...] = ()
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    kind: FindingKind
+    # "evaluate.py:41", or a file.
+    where: str
+    detail: str
+    lines: tuple[str, ...] = ()
+    probe: Probe | None = None
+
+
+class Audit(Struct, frozen=True, kw_only=True):
+    status: AuditStatus
+    findings: tuple[Finding, ...] = ()
+    # Why the audit is `unchecked`, as a clause.
+    reason: str | None = None
+    # Suspicions that no probe can test. They send the claim to a person.
+    doubts: tuple[str, ...] = ()
+    extra_executions: int = 0

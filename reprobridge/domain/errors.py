@@ -1,0 +1,20 @@
+"""The two failures that reach a user as a message instead of a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """The user's input is wrong. The message names file, place and cause. Exit status 2."""
+
+
+class SystemFailure(Exception):
+    """The machine or a service failed. The message names the cause and the next step. Exit status 1."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, or all of them when none is near."""
+    words = sorted(known)
+    if near := get_close_matches(word, words, n=1):
+        return f'Did you mean "{near[0]}"?'
+    return f"Known: {', '.join(words[:40])}." if words else "None is known."

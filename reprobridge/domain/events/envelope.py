@@ -1,0 +1,35 @@
+"""What every event carries."""
+
+from datetime import UTC, datetime
+from typing import ClassVar
+
+from msgspec import Struct
+
+# The inbox of events that are kept for the record and ask nothing of any agent.
+NOBODY = "log"
+
+
+class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
+    """A fact. Fields are only ever added, with defaults. An agent leaves the envelope to its runner."""
+
+    # The one agent that acts on this type.
+    INBOX: ClassVar[str] = NOBODY
+
+    id: str = ""
+    schema: int = 1
+    time: datetime = datetime.fromtimestamp(0, UTC)
+    actor: str = ""
+    cause: str | None = None
+    challenge: str = ""
+    paper: str = ""
+    claim: str | None = None
+    # A W3C traceparent.
+    trace: str | None = None
+
+    @property
+    def inbox(self) -> str:
+        return self.INBOX
+
+    @classmethod
+    def tag(cls) -> str:
+        return str(cls.__struct_config__.tag)

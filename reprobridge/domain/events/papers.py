@@ -1,0 +1,70 @@
+"""A paper arrives, and its claims are proposed and reviewed."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from reprobridge.domain.artifacts import Repository
+from reprobridge.domain.claims import Claim, PaperInfo
+from reprobridge.domain.digests import Digest
+from reprobridge.domain.events.envelope import Event
+
+# `reproduce` refines and runs the repository. `audit` and `compare` run only evidence that is handed in;
+# `compare` explains a gap between any two, whatever their audits say.
+Purpose = Literal["reproduce", "audit", "compare"]
+
+
+class Document(Struct, frozen=True, kw_only=True):
+    """The paper's own file. It holds claimed values, so it lies in a bucket that reproducers cannot read."""
+
+    name: str
+    digest: Digest
+
+
+class PaperSubmitted(Event, frozen=True, kw_only=True, tag="paper.submitted"):
+    """A paper was handed in, or handed in again with other code, claims or options."""
+
+    INBOX = "extractor"
+    info: PaperInfo = PaperInfo()
+    document: Document | None = None
+    repository: Repository | None = None
+    # Claims from a claims file. They count as reviewed.
+    claims: tuple[Claim, ...] = ()
+    approve: bool = False
+    only: tuple[str, ...] = ()
+    purpose: Purpose = "reproduce"
+    timeout_seconds: float = 3600
+    priority: int = 0
+    # The sandbox time after which no more work is asked for.
+    budget_seconds: float | None = None
+
+
+class ClaimsProposed(Event, frozen=True, kw_only=True, tag="claims.proposed"):
+    """The extractor read the paper."""
+
+    INBOX = "judge"
+    info: PaperInfo = PaperInfo()
+    claims: tuple[Claim, ...] = ()
+    # Why there are no claims.
+    failure: str | None = None
+
+
+class ClaimsEdited(Event, frozen=True, kw_only=True, tag="claims.edited"):
+    """A person changed, added or dropped claims. A changed claim waits for approval again."""
+
+    INBOX = "judge"
+    claims: tuple[Claim, ...] = ()
+    dropped: tuple[str, ...] = ()
+
+
+class ClaimsApproved(Event, frozen=True, kw_only=True, tag="claims.approved"):
+    """Compute may be spent on these versions of these claims."""
+
+    INBOX = "judge"
+    # The version of each claim, by its id.
+    versions: dict[str, str]
+    # Accepted with `--approve`, without anyone reading them.
+    unread: bool = False
+
+
+PaperEvent = PaperSubmitted | ClaimsProposed | ClaimsEdited | ClaimsApproved

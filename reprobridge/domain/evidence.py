@@ -1,0 +1,72 @@
+"""What the harness recorded about running an experiment."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from reprobridge.domain.digests import Digest
+from reprobridge.domain.experiments import Setup
+
+# Why a command ended: by itself, or because it reached the named limit.
+Ending = Literal["exited", "time", "memory", "output", "processes", "disk"]
+
+
+class FileTrace(Struct, frozen=True, kw_only=True):
+    """Paths relative to the workspace, sorted."""
+
+    read: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    # Opened for reading, in vain, and never written. The only field that comes from inside the sandbox.
+    missing: tuple[str, ...] = ()
+
+
+class Execution(Struct, frozen=True, kw_only=True):
+    """One run of an experiment's command."""
+
+    seed: int
+    hash_seed: int
+    ending: Ending = "exited"
+    exit_status: int = 0
+    seconds: float = 0.0
+    # Stdout and stderr, interleaved as a terminal would show them.
+    output: Digest | None = None
+    # A FileTrace as JSON.
+    trace: Digest | None = None
+    # The files that the metrics are read from, as the run left them.
+    result_files: dict[str, Digest] = {}
+    # The first few of the trace's missing files.
+    missing: tuple[str, ...] = ()
+    # The number as the program showed it, with its unit.
+    printed: str | None = None
+    # In the claim's unit; for a ratio claim, both in the method's. None whenever there is a `problem`.
+    value: float | None = None
+    baseline: float | None = None
+    scale: dict[str, float] = {}
+    # Why this execution gives no value, as a clause: "it exited with status 1: KeyError: 'x'".
+    problem: str | None = None
+    # The number was read, but its unit does not convert into the claim's.
+    unit_mismatch: bool = False
+    hardware: str = ""
+
+
+class Reproduction(Struct, frozen=True, kw_only=True):
+    """One party's executions of one experiment."""
+
+    # The id of the request that it answers.
+    id: str
+    by: str
+    claim_version: str
+    # None when the environment could not be built; `failure` then says why.
+    setup: Setup | None = None
+    executions: tuple[Execution, ...] = ()
+    failure: str | None = None
+    failure_log: Digest | None = None
+    timeout_seconds: float = 3600
+    notes: tuple[str, ...] = ()
+
+    @property
+    def problem(self) -> str | None:
+        """Why it has no usable result. One failed seed spoils all, since the rest would be a selection."""
+        if self.failure or not self.executions:
+            return self.failure or "nothing ran"
+        return next((execution.problem for execution in self.executions if execution.problem), None)

@@ -1,0 +1,27 @@
+"""Every limit on input, in one place. Input past a limit is refused before it is read whole."""
+
+KIB = 1024
+MIB = 1024 * KIB
+GIB = 1024 * MIB
+
+PAPER_BYTES = 50 * MIB
+PAPER_PAGES = 200
+PAPER_UNPACKED_BYTES = 200 * MIB
+PAPER_FILES = 5_000
+REPOSITORY_BYTES = 2 * GIB
+REPOSITORY_FILES = 50_000
+TOML_BYTES = 1 * MIB
+CLAIMS_PER_PAPER = 1_000
+NAME_CHARACTERS = 100
+SEEDS_PER_EXPERIMENT = 100
+OUTPUT_BYTES = 16 * MIB
+EVENT_BYTES = 1_000_000
+UPLOAD_BYTES = 200 * MIB
+IMPORT_BYTES = 500 * MIB
+PATTERN_SECONDS = 10
+
+
+def size(count_bytes: int) -> str:
+    """A size as a message shows it."""
+    unit, name = (GIB, "GiB") if count_bytes >= GIB else (MIB, "MiB")
+    return f"{count_bytes / unit:.3g} {name}"

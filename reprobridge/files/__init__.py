@@ -1,0 +1,1 @@
+"""What users keep on disk: folders, repositories, claims files and recipes."""
