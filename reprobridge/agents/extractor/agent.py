@@ -1,0 +1,49 @@
+"""The claim extractor: a submitted paper in, its proposed claims out."""
+
+import asyncio
+
+import msgspec
+
+from reprobridge.agents.extractor.ranking import propose
+from reprobridge.agents.extractor.reading import read_paper
+from reprobridge.domain.claims import Claim, PaperInfo
+from reprobridge.domain.errors import InputError, did_you_mean
+from reprobridge.domain.events.envelope import Event
+from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
+from reprobridge.domain.ports import Blobs, MissingBlob
+
+
+async def extract(submitted: PaperSubmitted, *, papers: Blobs) -> list[Event]:
+    """Always one ClaimsProposed. Claims that were handed in stand even if their paper cannot be read."""
+    info, claims, failure = PaperInfo(), submitted.claims, "neither a paper nor claims were handed in."
+    if document := submitted.document:
+        try:
+            paper = await asyncio.to_thread(read_paper, document.name, await papers.get(document.digest))
+            info = paper.info
+            if not claims:
+                found = await asyncio.to_thread(propose, paper, everything=bool(submitted.only))
+                claims = _chosen(document.name, found, submitted.only)
+        except InputError as error:
+            failure = str(error)
+        except MissingBlob as error:
+            failure = f"{document.name}: {error}. Submit the paper again."
+    known = {key: value for key, value in msgspec.structs.asdict(submitted.info).items() if value}
+    info = msgspec.structs.replace(info, **known)
+    return [ClaimsProposed(info=info, claims=claims, failure=None if claims else failure)]
+
+
+def no_claims(name: str) -> str:
+    return (
+        f"{name}: no testable claim was found: no table of results, no measured value in a sentence, "
+        "and no theorem. Write a claims file, and pass it with --claims."
+    )
+
+
+def _chosen(name: str, claims: tuple[Claim, ...], only: tuple[str, ...]) -> tuple[Claim, ...]:
+    if not claims:
+        raise InputError(no_claims(name))
+    ids = {claim.id for claim in claims}
+    for wanted in only:
+        if wanted not in ids:
+            raise InputError(f'{name} has no claim "{wanted}". {did_you_mean(wanted, ids)}')
+    return tuple(claim for claim in claims if not only or claim.id in only)

@@ -1,0 +1,77 @@
+"""A paper as every format's reader gives it: passages and tables, each with its place."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from reprobridge.domain.claims import PaperInfo
+
+ABSTRACT = "Abstract"
+# "Table 2:", "TABLE IV" or "Tab. A1.", up to where the caption's own words begin.
+TABLE_LABEL = re.compile(r"(?i:table|tab\.)\s*((?:[A-Z]\.?)?\d+(?:\.\d+)?[a-z]?|[IVXL]+)\b\s*([:.|—–-]?)\s*")
+
+
+class Passage(NamedTuple):
+    """A paragraph. Only a PDF has pages."""
+
+    text: str
+    section: str = ""
+    page: int | None = None
+    appendix: bool = False
+
+    @property
+    def place(self) -> str:
+        return place_of(self.section, self.page)
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    bold: bool = False
+
+
+class Table(NamedTuple):
+    """A rectangular grid. A cell that spans rows or columns stands in each of them."""
+
+    rows: tuple[tuple[Cell, ...], ...]
+    label: str = ""
+    caption: str = ""
+    section: str = ""
+    page: int | None = None
+    appendix: bool = False
+
+    @property
+    def place(self) -> str:
+        return place_of(self.label or (f"table in {self.section}" if self.section else "table"), self.page)
+
+    @property
+    def text(self) -> str:
+        lines = (" | ".join(cell.text for cell in row) for row in self.rows)
+        return "\n".join((f"{self.label} {self.caption}".strip(), *lines))
+
+
+class Paper(NamedTuple):
+    info: PaperInfo
+    passages: tuple[Passage, ...]
+    tables: tuple[Table, ...]
+
+    @property
+    def title(self) -> str:
+        return self.info.title
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part.text for parts in (self.passages, self.tables) for part in parts)
+
+
+def place_of(part: str, page: int | None) -> str:
+    return ", ".join(filter(None, (part, f"page {page}" if page else "")))
+
+
+_SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁻]+")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
+
+
+def tidy(text: str) -> str:
+    """Text on one line, without ligatures. A raised digit is marked with ^, so that it joins no number."""
+    marked = _SUPERSCRIPT.sub(r"^\g<0>", _INVISIBLE.sub("", text))
+    return " ".join(unicodedata.normalize("NFKC", marked).split())
