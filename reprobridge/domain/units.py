@@ -1,6 +1,7 @@
 """Units of measurement, and which of them convert into which."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from reprobridge.domain.errors import did_you_mean
@@ -55,6 +56,7 @@ def _simple(name: str) -> Unit:
     raise ValueError(f'unknown unit "{name}". {did_you_mean(name, _UNITS)} Leave it out for a plain number.')
 
 
+@lru_cache(maxsize=1024)
 def parse_unit(text: str | None) -> Unit:
     """Raises ValueError for a unit that is not known. No unit is a plain number."""
     name = (text or "").strip().lower()

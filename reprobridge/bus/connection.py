@@ -1,0 +1,171 @@
+"""A connection to a deployment's streams: publish once, and read by subject."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import nats
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.js import api
+from nats.js.errors import APIError, NotFoundError
+
+from reprobridge.bus.blobs import BucketBlobs
+from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET
+from reprobridge.domain import limits
+from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.events import Event, MalformedEvent, decode, encode
+from reprobridge.domain.events.verdicts import VerdictIssued
+from reprobridge.domain.subjects import (
+    EVENTS_STREAM,
+    VERDICTS_STREAM,
+    decode_message,
+    paper_filter,
+    subject_of,
+    verdict_subject,
+)
+from reprobridge.files.blob_folder import BlobFolder
+
+logger = logging.getLogger(__name__)
+_WRONG_LAST_SEQUENCE = 10071
+_REQUEST_SECONDS = 20
+
+
+class Bus:
+    def __init__(self, connection: Client, cache: Path) -> None:
+        self.nats = connection
+        self.jetstream = connection.jetstream(timeout=_REQUEST_SECONDS)
+        self.blobs = BucketBlobs(self.jetstream, BLOBS_BUCKET, BlobFolder(cache / BLOBS_BUCKET))
+        self.papers = BucketBlobs(self.jetstream, PAPERS_BUCKET, BlobFolder(cache / PAPERS_BUCKET))
+        self.closed = asyncio.Event()
+
+    async def publish(self, event: Event) -> int | None:
+        """The event's sequence in the stream, or None when the stream has it already."""
+        data = encode(event)
+        if len(data) > limits.EVENT_BYTES:
+            raise InputError(f"An event ({event.tag()}) is over the limit of {limits.EVENT_BYTES:,} bytes.")
+        return await self._append(subject_of(event), data, 0, event.trace)
+
+    async def _append(self, subject: str, data: bytes, after: int, trace: str | None) -> int | None:
+        headers = {api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
+        if trace and trace.isprintable():
+            headers["traceparent"] = trace
+        try:
+            return (await self.jetstream.publish(subject, data, headers=headers)).seq
+        except APIError as error:
+            if error.err_code == _WRONG_LAST_SEQUENCE:
+                return None
+            raise
+
+    async def announce(self, verdicts: Sequence[VerdictIssued]) -> None:
+        """Adds to the public stream, in order, those of one claim's public verdicts that it lacks."""
+        public = [verdict for verdict in verdicts if verdict.report.public]
+        if not public:
+            return
+        subject = verdict_subject(public[0].challenge, public[0].paper, public[0].claim)
+        # A first verdict is most likely the first on its subject: try without looking.
+        position = (0, 0) if len(public) == 1 else await self._last_announced(subject)
+        while due := [verdict for verdict in public if verdict.number > position[1]]:
+            sequence = await self._append(subject, encode(due[0]), position[0], due[0].trace)
+            position = (sequence, due[0].number) if sequence else await self._last_announced(subject)
+
+    async def _last_announced(self, subject: str) -> tuple[int, int]:
+        """The stream sequence and the number of the subject's last verdict."""
+        try:
+            message = await self.jetstream.get_last_msg(VERDICTS_STREAM, subject)
+        except NotFoundError:
+            return 0, 0
+        verdict = decode(message.data or b"")
+        return message.seq or 0, verdict.number if isinstance(verdict, VerdictIssued) else 0
+
+    async def contains(self, subject: str) -> bool:
+        try:
+            await self.jetstream.get_last_msg(EVENTS_STREAM, subject, direct=True)
+        except NotFoundError:
+            return False
+        return True
+
+    async def event_at(self, sequence: int) -> Event | None:
+        message = await self.jetstream.get_msg(EVENTS_STREAM, sequence)
+        return readable(message.subject or "", message.data or b"")
+
+    async def last_sequence(self, stream: str = EVENTS_STREAM) -> int:
+        return (await self.jetstream.stream_info(stream)).state.last_seq
+
+    async def messages(
+        self, stream: str, subject: str, *, start: int = 1, follow: bool = False
+    ) -> AsyncGenerator[Msg, None]:
+        """A stream's messages in order: those that it holds now or, with `follow`, all to come as well."""
+        config = api.ConsumerConfig(deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE, opt_start_seq=start)
+        subscription = await self.jetstream.subscribe(
+            subject, stream=stream, config=config, ordered_consumer=True
+        )
+        try:
+            if not follow:
+                info = await subscription.consumer_info()
+                if not (info.num_pending or (info.delivered and info.delivered.consumer_seq)):
+                    return
+            async for message in subscription.messages:
+                yield message
+                if not follow and not message.metadata.num_pending:
+                    return
+            raise nats.errors.ConnectionClosedError
+        finally:
+            with suppress(nats.errors.Error):
+                await subscription.unsubscribe()
+
+    async def history(self, challenge: str, paper: str | None = None) -> list[Event]:
+        """Every event about a paper, or about a whole challenge, oldest first."""
+        async with aclosing(self.messages(EVENTS_STREAM, paper_filter(challenge, paper))) as messages:
+            return [event async for message in messages if (event := readable(message.subject, message.data))]
+
+
+def readable(subject: str, data: bytes) -> Event | None:
+    """None for a message that is malformed or of a later version. The log keeps it; readers skip it."""
+    try:
+        return decode_message(subject, data)
+    except MalformedEvent:
+        return None
+
+
+@asynccontextmanager
+async def connect(url: str, cache: Path, *, reconnect: bool = True) -> AsyncIterator[Bus]:
+    """`url` may list several servers, with commas. `cache` is a folder for local copies of blobs."""
+    connection = Client()
+    bus = Bus(connection, cache)
+    errors: list[Exception] = []
+
+    async def on_error(error: Exception) -> None:
+        logger.debug("NATS: %r", error)
+        errors[:] = [error]
+
+    async def on_closed() -> None:
+        bus.closed.set()
+
+    try:
+        await connection.connect(
+            url.split(","),
+            allow_reconnect=reconnect,
+            max_reconnect_attempts=1,
+            reconnect_time_wait=1,
+            connect_timeout=10,
+            error_cb=on_error,
+            closed_cb=on_closed,
+        )
+    except (OSError, ValueError, nats.errors.Error) as error:
+        cause = errors[0] if errors else error
+        place = urlsplit(url.split(",")[0]).netloc.rpartition("@")[2]
+        raise SystemFailure(
+            f"Cannot connect to NATS at {place}: {cause}. Check the address and its credential, "
+            "or leave out --nats to use a private server."
+        ) from None
+    # A wrong address fails at once; a deployment that was reached is waited for without end.
+    connection.options["max_reconnect_attempts"] = -1
+    try:
+        yield bus
+    finally:
+        with suppress(nats.errors.Error, OSError):
+            await connection.close()

@@ -1,0 +1,106 @@
+"""Delivery is at least once; these two ways of acting on an event make the effect happen once."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from reprobridge.bus.connection import Bus
+from reprobridge.bus.histories import Histories
+from reprobridge.domain.digests import derive_id
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.outcomes import OUTCOMES, outcome_id
+from reprobridge.domain.events.verdicts import VerdictIssued
+from reprobridge.domain.subjects import event_subject
+
+
+class Delivery(NamedTuple):
+    event: Event
+    sequence: int
+    # Some of its effects may have happened before.
+    repeated: bool
+    trace: str | None
+
+
+Process = Callable[[Delivery], Awaitable[None]]
+
+
+def stamp(event: Event, cause: Delivery, actor: str, event_id: str) -> Event:
+    """Fills in the envelope of an event that an agent returned."""
+    return replace(
+        event,
+        id=event_id,
+        time=datetime.now(UTC),
+        actor=actor,
+        cause=event.cause or cause.event.id,
+        challenge=cause.event.challenge,
+        paper=cause.event.paper,
+        trace=cause.trace,
+    )
+
+
+def answering(bus: Bus, actor: str, handle: Callable[[Delivery], Awaitable[Sequence[Event]]]) -> Process:
+    """For an agent that answers requests. Its last event is the outcome, which marks the request as done."""
+
+    async def process(delivery: Delivery) -> None:
+        request = delivery.event
+        outcome = OUTCOMES[type(request)]
+        final_id = outcome_id(request.id)
+        if await bus.contains(event_subject(outcome.INBOX, actor, request, final_id, outcome.tag())):
+            return
+        *details, last = await handle(delivery)
+        if not isinstance(last, outcome):
+            raise TypeError(f"{actor} ended {request.tag()} with {last.tag()}, not {outcome.tag()}")
+        ids = [*(derive_id(request.id, number) for number in range(len(details))), final_id]
+        for event, event_id in zip((*details, last), ids, strict=True):
+            await bus.publish(stamp(replace(event, claim=request.claim), delivery, actor, event_id))
+
+    return process
+
+
+def deciding(
+    bus: Bus,
+    histories: Histories,
+    actor: str,
+    decide: Callable[[Sequence[Event], str | None], Sequence[Event]],
+    scope: Callable[[Event, Sequence[Event]], str | None],
+) -> Process:
+    """For the judge, which names its own events: two judges who race give the same ids, and one loses.
+
+    It decides again after publishing, until the history asks for nothing more. So a decision that another
+    event overtook is superseded at once. `scope` names the one claim that an event can affect, if any.
+    """
+    turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+
+    async def process(delivery: Delivery) -> None:
+        event = delivery.event
+        await histories.reach(None if delivery.repeated else delivery.sequence)
+        async with turns.setdefault((event.challenge, event.paper), asyncio.Lock()):
+            history = await histories.read(event.challenge, event.paper, event.claim)
+            if (claim := scope(event, history)) != event.claim:
+                history = await histories.read(event.challenge, event.paper, claim)
+            if delivery.repeated:
+                await _announce(bus, history, {past.claim for past in history})
+            while decided := decide(history, claim):
+                sequence = None
+                for new in decided:
+                    new = stamp(new, delivery, actor, new.id)
+                    if not (sequence := await bus.publish(new)):
+                        break
+                    if isinstance(new, VerdictIssued):
+                        await _announce(bus, [*history, new], {new.claim})
+                await histories.reach(sequence)
+                known, history = len(history), await histories.read(event.challenge, event.paper, claim)
+                if len(history) == known:
+                    raise RuntimeError(f"the subject of {decided[0].tag()} is taken by a malformed message")
+
+    return process
+
+
+async def _announce(bus: Bus, history: Sequence[Event], claims: set[str | None]) -> None:
+    verdicts = [event for event in history if isinstance(event, VerdictIssued)]
+    for claim in claims:
+        await bus.announce([verdict for verdict in verdicts if verdict.claim == claim])

@@ -1,0 +1,102 @@
+"""A private, real nats-server on loopback, which never outlives the process that started it."""
+
+import asyncio
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from reprobridge.domain.errors import SystemFailure
+
+_START_SECONDS = 300
+# Runs the server until its own stdin closes, which the kernel does however the parent ends.
+_GUARDIAN = """
+import os, subprocess, sys, threading
+server = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
+threading.Thread(target=lambda: (os.read(0, 1), server.terminate()), daemon=True).start()
+sys.exit(server.wait())
+"""
+
+
+def find_nats_server() -> str | None:
+    """Debian installs it in /usr/sbin, which is not on an ordinary user's PATH."""
+    return shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin:/usr/local/sbin")
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replaces a file in one step with one that only its owner can read."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.touch(0o600)
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+@asynccontextmanager
+async def private_server(folder: Path) -> AsyncIterator[str]:
+    """Yields a URL with a fresh credential. The streams stay in the folder for the next server."""
+    folder = folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    password = "p" + secrets.token_hex(24)
+    configuration: dict[str, object] = {
+        "listen": "127.0.0.1:-1",
+        "jetstream": {"store_dir": "."},
+        "authorization": {"user": "operator", "password": password, "timeout": 30},
+    }
+    async with running_server(folder, configuration) as port:
+        yield f"nats://operator:{password}@127.0.0.1:{port}"
+
+
+@asynccontextmanager
+async def running_server(folder: Path, configuration: dict[str, object]) -> AsyncIterator[int]:
+    """Yields the port of a server with this configuration, whose relative paths start at the folder."""
+    if not (program := find_nats_server()):
+        raise SystemFailure("nats-server is not installed. Run: reprobridge doctor --install")
+    path = folder / "server.conf"
+    await asyncio.to_thread(_stop_leftovers, path)
+    for ports in folder.glob("*.ports"):
+        ports.unlink()
+    write_private(path, json.dumps({**configuration, "ports_file_dir": "."}, indent=2, ensure_ascii=False))
+    with (folder / "server.log").open("wb") as log:
+        # In a session of its own, Ctrl-C does not reach it, so agents can still hand their work back.
+        guardian = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _GUARDIAN, program, "--config", path],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            cwd=folder,
+            start_new_session=True,
+        )
+    try:
+        yield await _port(folder, guardian)
+    finally:
+        await asyncio.to_thread(guardian.communicate)
+
+
+def _stop_leftovers(configuration: Path) -> None:
+    """The server of a killed command may still be closing this store. Two must never have it open."""
+    for process in psutil.process_iter(["cmdline"]):
+        if (process.info["cmdline"] or [])[-3:] == [find_nats_server(), "--config", str(configuration)]:
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+                while process.status() != psutil.STATUS_ZOMBIE:
+                    with suppress(psutil.TimeoutExpired):
+                        process.wait(0.05)
+
+
+async def _port(folder: Path, guardian: subprocess.Popen[bytes]) -> int:
+    deadline = asyncio.get_running_loop().time() + _START_SECONDS
+    while guardian.poll() is None and asyncio.get_running_loop().time() < deadline:
+        for ports in folder.glob("*.ports"):
+            with suppress(ValueError, KeyError):
+                return int(json.loads(ports.read_bytes())["nats"][0].rpartition(":")[2])
+        await asyncio.sleep(0.01)
+    log = folder / "server.log"
+    last_line = "".join(log.read_text(errors="replace").splitlines()[-1:])
+    raise SystemFailure(f"nats-server did not start: {last_line} Its whole output is in {log}.")

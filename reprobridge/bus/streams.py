@@ -1,0 +1,35 @@
+"""The streams and buckets of a deployment."""
+
+from nats.js import JetStreamContext, api
+from nats.js.errors import NotFoundError
+
+from reprobridge.domain.subjects import EVENTS_STREAM, VERDICTS_STREAM
+
+BLOBS_BUCKET = "blobs"
+PAPERS_BUCKET = "papers"
+
+
+async def create_streams(jetstream: JetStreamContext, replicas: int = 1) -> None:
+    """Creates those that do not exist. Any number of processes may do so at once."""
+    for name, subjects in ((EVENTS_STREAM, "events.>"), (VERDICTS_STREAM, "verdicts.>")):
+        try:
+            await jetstream.stream_info(name)
+        except NotFoundError:
+            await jetstream.add_stream(
+                api.StreamConfig(
+                    name=name,
+                    subjects=[subjects],
+                    storage=api.StorageType.FILE,
+                    num_replicas=replicas,
+                    deny_delete=True,
+                    deny_purge=True,
+                    allow_direct=True,
+                )
+            )
+    for bucket in (BLOBS_BUCKET, PAPERS_BUCKET):
+        try:
+            await jetstream.object_store(bucket)
+        except NotFoundError:
+            await jetstream.create_object_store(
+                bucket, api.ObjectStoreConfig(bucket=bucket, replicas=replicas)
+            )

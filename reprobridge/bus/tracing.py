@@ -1,0 +1,63 @@
+"""One OpenTelemetry trace per paper. Without the standard OTLP variables, nothing is even imported."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+from reprobridge.domain.events import Event
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Tracer
+
+
+@cache
+def _tracer() -> "Tracer | None":
+    wanted = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get(
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"
+    )
+    if not wanted or os.environ.get("OTEL_TRACES_EXPORTER") == "none":
+        return None
+    from opentelemetry import trace
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    service = os.environ.get("OTEL_SERVICE_NAME", "reprobridge")
+    provider = TracerProvider(resource=Resource.create({"service.name": service}))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    trace.set_tracer_provider(provider)
+    return provider.get_tracer("reprobridge")
+
+
+@contextmanager
+def span(actor: str, event: Event, parent: str | None = None) -> Iterator[str | None]:
+    """A span for work on an event. Yields the traceparent for the events that the work causes."""
+    if (tracer := _tracer()) is None:
+        yield parent
+        return
+    from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+    propagator = TraceContextTextMapPropagator()
+    context = propagator.extract({"traceparent": parent or _root_of_paper(event)})
+    attributes = {
+        "messaging.system": "nats",
+        "messaging.message.id": event.id,
+        "reprobridge.agent": actor,
+        "reprobridge.challenge": event.challenge,
+        "reprobridge.paper": event.paper,
+        "reprobridge.claim": event.claim or "",
+    }
+    with tracer.start_as_current_span(f"{actor} {event.tag()}", context, attributes=attributes):
+        carrier: dict[str, str] = {}
+        propagator.inject(carrier)
+        yield carrier.get("traceparent")
+
+
+def _root_of_paper(event: Event) -> str:
+    """Follows from the paper, so that a review days later joins the same trace."""
+    digits = hashlib.sha256(f"{event.challenge}\0{event.paper}".encode()).hexdigest()
+    return f"00-{digits[:32]}-{digits[32:48]}-01"

@@ -1,0 +1,30 @@
+"""Every request ends in one outcome, whose id follows from the request's."""
+
+from reprobridge.domain.digests import derive_id
+from reprobridge.domain.events.artifacts import ArtifactRefined, ArtifactRequested
+from reprobridge.domain.events.audits import AuditFinished
+from reprobridge.domain.events.differentials import (
+    AttemptFinished,
+    AttemptRequested,
+    BoundariesRequested,
+    BoundariesTested,
+    DisagreementFound,
+    DivergenceExplained,
+)
+from reprobridge.domain.events.envelope import Event
+from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
+from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
+
+OUTCOMES: dict[type[Event], type[Event]] = {
+    PaperSubmitted: ClaimsProposed,
+    ArtifactRequested: ArtifactRefined,
+    ReproductionRequested: ReproductionFinished,
+    ReproductionFinished: AuditFinished,
+    DisagreementFound: DivergenceExplained,
+    AttemptRequested: AttemptFinished,
+    BoundariesRequested: BoundariesTested,
+}
+
+
+def outcome_id(request_id: str) -> str:
+    return derive_id(request_id, "outcome")
