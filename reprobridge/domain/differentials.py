@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from reprobridge.domain.claims import Boundary
+from reprobridge.domain.claims import Boundary, Claim
+from reprobridge.domain.digests import Digest
 from reprobridge.domain.evidence import Execution
 from reprobridge.domain.experiments import Setup
 
@@ -46,6 +47,23 @@ class Explanation(Struct, frozen=True, kw_only=True):
     left: tuple[str, ...] = ()
     # A command that shows the gap again.
     command: str | None = None
+    # The Demonstration, as JSON, that the command runs.
+    demonstration: Digest | None = None
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    action: str
+    setup: Setup
+    seed: int
+    hash_seed: int
+
+
+class Demonstration(Struct, frozen=True, kw_only=True):
+    """The few executions that show an explanation again."""
+
+    claim: Claim
+    runs: tuple[Run, ...]
+    timeout_seconds: float
 
 
 class Trial(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,72 @@
+"""Explains a disagreement, tries to make a missed claim hold, and tests boundaries."""
+
+from collections.abc import Iterable, Sequence
+
+from reprobridge.agents.differential.adversary import try_to_hold
+from reprobridge.agents.differential.boundaries import BoundaryTest
+from reprobridge.agents.differential.explanation import Inquiry
+from reprobridge.agents.differential.reruns import Reruns, Subject, Unsettled
+from reprobridge.agents.differential.settings import DifferentialSettings
+from reprobridge.domain.differentials import BoundaryResult, Explanation, Trial
+from reprobridge.domain.events.differentials import (
+    AttemptFinished,
+    AttemptRequested,
+    BoundariesRequested,
+    BoundariesTested,
+    DisagreementFound,
+    DivergenceExplained,
+    TrialRun,
+)
+from reprobridge.domain.events.envelope import Event
+from reprobridge.domain.experiments import Setup
+from reprobridge.domain.margins import seeds_from
+from reprobridge.domain.ports import Lab
+
+
+async def explain(request: DisagreementFound, *, lab: Lab, settings: DifferentialSettings) -> list[Event]:
+    reruns = Reruns(request.specification, (request.a, request.b), lab, settings)
+    try:
+        inquiry = await Inquiry.open(request.a, request.b, reruns)
+    except Unsettled as reason:
+        summary = f"No cause is named: {reason}."
+        return [DivergenceExplained(explanation=Explanation(explained=False, reruns=0, summary=summary))]
+    explanation = await inquiry.explain()
+    return [*_recorded(reruns.trials()), DivergenceExplained(explanation=explanation, pooled=inquiry.pooled)]
+
+
+async def attempt(
+    request: AttemptRequested,
+    *,
+    lab: Lab,
+    settings: DifferentialSettings,
+    extra: Sequence[tuple[str, Setup]] = (),
+) -> list[Event]:
+    """`extra` holds further tries, each as what it is and its setup."""
+    first = next((each for each in request.reproductions if each.setup and not each.problem), None)
+    if first is None or first.setup is None:
+        return [AttemptFinished(trials=(Trial(action="fresh seeds", problem="no reproduction ran"),))]
+    reruns = Reruns(request.specification, request.reproductions, lab, settings)
+    trials = await try_to_hold(request, first, first.setup, [Subject(*pair) for pair in extra], reruns)
+    return [*_recorded(trials), AttemptFinished(trials=tuple(trials))]
+
+
+async def probe_boundaries(
+    request: BoundariesRequested, *, lab: Lab, settings: DifferentialSettings
+) -> list[Event]:
+    claim, reproduction = request.specification, request.reproduction
+    seeds = seeds_from([execution.seed for execution in reproduction.executions])
+    results, trials = [], list[Trial]()
+    for boundary in claim.boundaries:
+        if reproduction.setup is None:
+            results.append(BoundaryResult(boundary=boundary, summary=f"Not tested: {reproduction.problem}."))
+            continue
+        test = BoundaryTest(
+            boundary, reproduction.setup, seeds, Reruns(claim, (reproduction,), lab, settings)
+        )
+        results.append(await test.run())
+        trials += test.trials.values()
+    return [*_recorded(trials), BoundariesTested(results=tuple(results))]
+
+
+def _recorded(trials: Iterable[Trial]) -> list[Event]:
+    return [TrialRun(trial=trial) for trial in trials]

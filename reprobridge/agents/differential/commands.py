@@ -1,0 +1,98 @@
+"""A shell command as a list of variables, flags and other words, each with its own spelling kept."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from reprobridge.domain.experiments import Experiment
+
+_TOKEN = re.compile(
+    r"""\d*[<>]+&?[\d-]?|&&|\|\||[;|&\n]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|\\.|[^\s;|&<>])+"""
+)
+_SEPARATORS = ("&&", "||", ";", "|", "&", "\n")
+_FLAG = re.compile(r"--?[A-Za-z_][\w.-]*(?==|$)|-[A-Za-z](?=[\d.]+$)")
+_ASSIGNMENT = re.compile(r"\+*([A-Za-z_][\w./-]*)=")
+_PROGRAM = re.compile(r"\.(py|sh|R|jl|ipynb)['\"]?$")
+
+
+class Item(NamedTuple):
+    kind: Literal["variable", "flag", "word", "operator"]
+    # A variable's or flag's name; else the text.
+    name: str
+    text: str
+
+    @property
+    def value(self) -> str:
+        return self.text.removeprefix(self.name).lstrip("= ") or self.text
+
+    @property
+    def is_program(self) -> bool:
+        return self.name == "-m" or (self.kind == "word" and bool(_PROGRAM.search(self.text)))
+
+
+def parse(command: str) -> list[Item]:
+    items: list[Item] = []
+    before_program, takes_values = True, False
+    for token in _TOKEN.findall(command.replace("\\\n", " ").strip()):
+        flag, assignment = _FLAG.match(token), _ASSIGNMENT.match(token)
+        if token in _SEPARATORS or re.match(r"\d*[<>]", token):
+            item = Item("operator", token, token)
+        elif flag:
+            item = Item("flag", flag[0], token)
+        elif assignment:
+            item = Item("variable" if before_program else "flag", assignment[1], token)
+        elif takes_values and not (_PROGRAM.search(token) and not items[-1].name.startswith("--")):
+            items[-1] = items[-1]._replace(text=f"{items[-1].text} {token}")
+            takes_values = items[-1].name.startswith("--")
+            continue
+        else:
+            item = Item("word", token, token)
+        items.append(item)
+        takes_values = item.kind == "flag" and item.name == token
+        before_program = token in (*_SEPARATORS, "env", "export") or item.kind == "variable"
+    return items
+
+
+def join(items: Iterable[Item]) -> str:
+    return " ".join(item.text for item in items)
+
+
+def without_prefixes(experiment: Experiment) -> Experiment:
+    """`X=1 python run.py` as `python run.py` with X in `env`, where that means the same."""
+    items, env = parse(experiment.command), dict(experiment.env)
+    if re.search(r"[$`~]", experiment.command) or any(item.text in _SEPARATORS for item in items):
+        return experiment
+    while items and items[0].kind == "variable" and "{seed}" not in items[0].text:
+        name, _, value = shlex.split(items.pop(0).text)[0].partition("=")
+        env[name] = value
+    return experiment if env == experiment.env else replace(experiment, command=join(items), env=env)
+
+
+def with_flag(experiment: Experiment, name: str, value: str) -> Experiment:
+    """Keeps the spelling that the command has: `--steps 5`, `--steps=5` or `steps=5`."""
+    texts = [item.text for item in parse(experiment.command)]
+    joined = not name.startswith("-") or any(text.startswith(f"{name}=") for text in texts)
+    return with_item(experiment, Item("flag", name, f"{name}{'=' if joined else ' '}{shlex.quote(value)}"))
+
+
+def with_item(experiment: Experiment, flag: Item) -> Experiment:
+    """Sets the flag where the command has it, else adds it to the last program's arguments."""
+    items = [flag if item[:2] == flag[:2] else item for item in parse(experiment.command)]
+    if flag not in items:
+        program = max((i for i, item in enumerate(items) if item.is_program), default=0)
+        end = next((i for i in range(program, len(items)) if items[i].kind == "operator"), len(items))
+        items.insert(end, flag)
+    return replace(experiment, command=join(items))
+
+
+def with_variable(experiment: Experiment, name: str, value: str) -> Experiment:
+    """Sets the variable, also where the command itself would set it."""
+    items = [
+        item._replace(text=f"{name}={shlex.quote(value)}") if item[:2] == ("variable", name) else item
+        for item in parse(experiment.command)
+    ]
+    command = experiment.command if items == parse(experiment.command) else join(items)
+    return replace(experiment, command=command, env=experiment.env | {name: value})

@@ -1,0 +1,160 @@
+"""Executions under a budget. None is made twice by accident, and each is on record."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable, Sequence
+from itertools import count, islice
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from reprobridge.agents.differential.settings import DifferentialSettings
+from reprobridge.domain.claims import Claim, label_of
+from reprobridge.domain.differentials import Trial
+from reprobridge.domain.digests import derive_id
+from reprobridge.domain.evidence import Execution, Reproduction
+from reprobridge.domain.experiments import SEED_COUNT, Setup
+from reprobridge.domain.margins import centre_of, measure, observations
+from reprobridge.domain.ports import Lab
+
+HASH_SEED = "PYTHONHASHSEED"
+_FIRST_FRESH_SEED = 100
+T = TypeVar("T")
+
+
+class Unsettled(Exception):
+    """The question cannot be taken further. The message says why, as a clause."""
+
+
+class Draw(NamedTuple):
+    """The randomness that the harness hands to an execution."""
+
+    seed: int
+    hash_seed: int
+
+    @staticmethod
+    def of(execution: Execution) -> "Draw":
+        return Draw(execution.seed, execution.hash_seed)
+
+
+class Subject(NamedTuple):
+    """A setup, and the words that say what it is."""
+
+    action: str
+    setup: Setup
+
+
+async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Runs all at once. A failure is raised when the rest have ended, so no execution goes unrecorded."""
+    tasks = [asyncio.ensure_future(piece) for piece in work]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    return [task.result() for task in tasks]
+
+
+class Reruns:
+    def __init__(
+        self, claim: Claim, reproductions: Sequence[Reproduction], lab: Lab, settings: DifferentialSettings
+    ) -> None:
+        self.claim, self.lab, self.settings = claim, lab, settings
+        self.timeout_seconds = max(reproduction.timeout_seconds for reproduction in reproductions)
+        self.count = 0
+        self._seconds = 0.0
+        self._used_seeds = {run.seed for reproduction in reproductions for run in reproduction.executions}
+        self._known: dict[str, Execution] = {}
+        self._turns: dict[str, asyncio.Lock] = {}
+        self._trials: dict[str, tuple[Subject, list[Execution]]] = {}
+        self._unbuilt: list[Trial] = []
+
+    def fresh_seeds(self, number: int = SEED_COUNT) -> list[int]:
+        """Seeds that neither a reproduction nor an earlier call has had."""
+        seeds = list(islice((s for s in count(_FIRST_FRESH_SEED) if s not in self._used_seeds), number))
+        self._used_seeds.update(seeds)
+        return seeds
+
+    def fresh_draws(self, number: int) -> list[Draw]:
+        return [Draw(seed, seed) for seed in self.fresh_seeds(number)]
+
+    def remember(self, subject: Subject, executions: Iterable[Execution]) -> None:
+        for execution in executions:
+            self._known[_key(subject, Draw.of(execution))] = execution
+
+    def known(self, subject: Subject, draw: Draw) -> Execution | None:
+        return self._known.get(_key(subject, draw))
+
+    async def run(self, subject: Subject, draw: Draw) -> Execution:
+        """The known execution, else a new one."""
+        key = _key(subject, draw)
+        async with self._turns.setdefault(key, asyncio.Lock()):
+            if key not in self._known:
+                self._known[key] = await self.repeat(subject, draw)
+        return self._known[key]
+
+    async def repeat(self, subject: Subject, draw: Draw) -> Execution:
+        """Always a new execution."""
+        self._check_budget(1)
+        self.count += 1
+        execution = await self.lab.execute(
+            subject.setup,
+            label_of(self.claim),
+            seed=draw.seed,
+            hash_seed=draw.hash_seed,
+            timeout_seconds=self.timeout_seconds,
+        )
+        self._seconds += execution.seconds
+        self._trials.setdefault(derive_id(subject), (subject, []))[1].append(execution)
+        return execution
+
+    async def test(self, subject: Subject, seeds: Sequence[int]) -> Trial:
+        """Whether the claim holds over all these seeds. One that fails leaves the question open."""
+        try:
+            self._check_budget(len(seeds))
+        except Unsettled as reason:
+            return Trial(action=subject.action, problem=str(reason))
+        self.count += len(seeds)
+        executions = await self.lab.execute_seeds(
+            subject.setup, label_of(self.claim), seeds=seeds, timeout_seconds=self.timeout_seconds
+        )
+        self.count -= len(seeds) - len(executions)
+        self._seconds += sum(execution.seconds for execution in executions)
+        return judged(self.claim, subject, executions)
+
+    def note_unbuilt(self, action: str, problem: str) -> None:
+        self._unbuilt.append(Trial(action=action, problem=problem))
+
+    def trials(self) -> list[Trial]:
+        """What `run` and `repeat` executed, by subject, and what could not be built."""
+        ran = [_summed_up(self.claim, subject, executions) for subject, executions in self._trials.values()]
+        return [*ran, *self._unbuilt]
+
+    def _check_budget(self, wanted: int) -> None:
+        if self.count + wanted > self.settings.reruns:
+            raise Unsettled(f"the budget of {self.settings.reruns} reruns ended")
+        if self._seconds >= self.settings.budget_seconds:
+            raise Unsettled(f"the budget of {self.settings.budget_seconds:g} seconds ended")
+
+
+def judged(claim: Claim, subject: Subject, executions: Sequence[Execution]) -> Trial:
+    trial = _summed_up(claim, subject, executions)
+    if trial.problem:
+        return trial
+    outcome = measure(claim, observations(claim, executions)).outcome
+    if outcome == "noisy":
+        return replace(trial, problem="its seeds vary too widely to tell")
+    return replace(trial, holds=outcome != "miss")
+
+
+def _summed_up(claim: Claim, subject: Subject, executions: Sequence[Execution]) -> Trial:
+    values = observations(claim, executions)
+    problem = next((execution.problem for execution in executions if execution.problem), None)
+    if not problem and len(values) < max(len(executions), 1):
+        problem = "it gave no value"
+    return Trial(
+        action=subject.action,
+        setup=subject.setup,
+        executions=tuple(executions),
+        value=None if problem else centre_of(claim, values),
+        problem=problem,
+    )
+
+
+def _key(subject: Subject, draw: Draw) -> str:
+    return derive_id(subject, draw.seed, subject.setup.experiment.env.get(HASH_SEED, str(draw.hash_seed)))
