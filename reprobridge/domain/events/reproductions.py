@@ -49,6 +49,8 @@ class ReproductionFinished(Event, frozen=True, kw_only=True, tag="reproduction.f
 
     INBOX = "auditor"
     reproduction: Reproduction
+    # A hash of the files that the executions read, without comments and spacing. Copies share it.
+    fingerprint: str = ""
 
 
 ReproductionEvent = EvidenceSubmitted | ReproductionRequested | ReproductionFinished

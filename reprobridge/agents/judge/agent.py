@@ -1,0 +1,102 @@
+"""The judge: `decide(history) -> events`. It is pure, and names each event after its purpose."""
+
+from collections.abc import Iterator, Sequence
+
+from reprobridge.agents.judge.settings import JudgeSettings
+from reprobridge.domain.claims import label_of
+from reprobridge.domain.digests import derive_id
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.artifacts import ArtifactRequested
+from reprobridge.domain.events.papers import ClaimsApproved, PaperSubmitted
+from reprobridge.domain.events.verdicts import QuestionAnswered, VerdictIssued
+from reprobridge.domain.ledger import ClaimLedger, Ledger, fold
+from reprobridge.domain.rules import RULES_VERSION, Assessment, assess
+from reprobridge.domain.rules.requests import artifact_request_for, fresh_run, needs_artifact
+
+_DEFAULTS = JudgeSettings()
+
+
+def scope(event: Event, _history: Sequence[Event]) -> str | None:
+    """The one claim that an event can affect. An answer can call for a new artifact, which is the paper's."""
+    return None if isinstance(event, QuestionAnswered) else event.claim
+
+
+def decide(
+    history: Sequence[Event], claim: str | None = None, *, settings: JudgeSettings = _DEFAULTS
+) -> list[Event]:
+    """What a paper's history calls for. With a claim, the history may lack the events of the others."""
+    ledger = fold(history)
+    submission = ledger.submission
+    if submission is None or ledger.work[submission.id] is None:
+        return []
+    if claim is None and (first := _approval(ledger, submission) or _artifact_request(ledger, submission)):
+        return [first]
+    entries = [entry for name, entry in ledger.claims.items() if claim in (None, name)]
+    return [event for entry in entries for event in _on_claim(ledger, entry, history[-1].id, settings)]
+
+
+def _approval(ledger: Ledger, submission: PaperSubmitted) -> Event | None:
+    """A claims file counts as reviewed, and `--approve` accepts extracted claims unread."""
+    if not ledger.proposal or not (submission.claims or submission.approve):
+        return None
+    approval_id = derive_id(ledger.proposal.id, "approved")
+    entries = [ledger.claims[claim.id] for claim in ledger.proposal.claims]
+    versions = {entry.claim.id: entry.version for entry in entries if not (entry.approved or entry.dropped)}
+    if approval_id in ledger.events or not versions:
+        return None
+    return ClaimsApproved(id=approval_id, versions=versions, unread=not submission.claims)
+
+
+def _artifact_request(ledger: Ledger, submission: PaperSubmitted) -> Event | None:
+    entries = [entry for entry in ledger.claims.values() if needs_artifact(submission, entry)]
+    if not submission.repository or all(artifact_request_for(ledger, submission, entry) for entry in entries):
+        return None
+    versions = {entry.claim.id: entry.version for entry in entries}
+    answers = {entry.claim.id: tuple(entry.answers) for entry in entries if entry.answers}
+    paper = (submission.challenge, submission.paper)
+    return ArtifactRequested(
+        id=derive_id(paper, submission.repository.tree, submission.timeout_seconds, versions, answers),
+        repository=submission.repository,
+        labels=tuple(label_of(entry.claim) for entry in entries),
+        info=ledger.info,
+        versions=versions,
+        answers=answers,
+        timeout_seconds=submission.timeout_seconds,
+    )
+
+
+def _on_claim(ledger: Ledger, entry: ClaimLedger, basis: str, settings: JudgeSettings) -> Iterator[Event]:
+    assessment = assess(ledger, entry)
+    report = assessment.report
+    if assessment.is_news:
+        number = len(entry.verdicts) + 1
+        yield VerdictIssued(
+            id=derive_id(report.challenge, report.paper, report.id, "verdict", number),
+            claim=report.id,
+            report=report,
+            number=number,
+            supersedes=entry.verdict.id if entry.verdict else None,
+            basis=basis,
+            rules=RULES_VERSION,
+        )
+    yield from assessment.requests
+    yield from _spot_check(assessment, settings)
+
+
+def _spot_check(assessment: Assessment, settings: JudgeSettings) -> Iterator[Event]:
+    report, case = assessment.report, assessment.case
+    if (
+        not settings.spot_check_share
+        or report.verdict not in ("verified", "falsified")
+        or case.entry.spot_checks
+    ):
+        return
+    draw = (
+        int(derive_id(settings.spot_check_seed, report.challenge, report.paper, report.version)[:8], 16)
+        / 16**8
+    )
+    valid = [audited for audited in case.audited if audited.valid]
+    if valid and draw < settings.spot_check_share:
+        check = fresh_run(case, valid[0].request, "spot-check")
+        if check.id not in case.ledger.work:
+            yield check

@@ -1,0 +1,171 @@
+"""A paper's history, folded into what is known about it now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from reprobridge.domain.claims import Claim, PaperInfo
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.artifacts import ArtifactRequested
+from reprobridge.domain.events.operations import WorkFailed, WorkRetried
+from reprobridge.domain.events.outcomes import OUTCOMES
+from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited, ClaimsProposed, PaperSubmitted
+from reprobridge.domain.events.reproductions import EvidenceSubmitted, ReproductionRequested
+from reprobridge.domain.events.verdicts import (
+    AuthorsAnswered,
+    JudgementGiven,
+    QuestionAnswered,
+    VerdictChallenged,
+    VerdictIssued,
+    VerdictSignedOff,
+)
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass
+class ClaimLedger:
+    """One claim. What people said about it counts for its current version only."""
+
+    claim: Claim
+    version: str
+    approved: bool = False
+    edited: bool = False
+    dropped: bool = False
+    verdicts: list[VerdictIssued] = field(default_factory=list)
+    answers: list[str] = field(default_factory=list)
+    challenges: list[VerdictChallenged] = field(default_factory=list)
+    # Void once there is a challenge or new evidence that the person has not seen.
+    judgement: JudgementGiven | None = None
+    signed_off: set[str] = field(default_factory=set)
+    authors_answers: list[str] = field(default_factory=list)
+    spot_checks: list[ReproductionRequested] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> VerdictIssued | None:
+        return self.verdicts[-1] if self.verdicts else None
+
+
+@dataclass
+class Ledger:
+    submission: PaperSubmitted | None = None
+    # The answer to that submission, once there is one.
+    proposal: ClaimsProposed | None = None
+    info: PaperInfo = field(default_factory=PaperInfo)
+    claims: dict[str, ClaimLedger] = field(default_factory=dict)
+    artifacts: list[ArtifactRequested] = field(default_factory=list)
+    evidence: list[EvidenceSubmitted] = field(default_factory=list)
+    events: dict[str, Event] = field(default_factory=dict)
+    # Each request's outcome or dead letter, by the request's id; None while it is being worked on.
+    work: dict[str, Event | None] = field(default_factory=dict)
+
+    def outcome(self, request_id: str, kind: type[E]) -> E | None:
+        outcome = self.work.get(request_id)
+        return outcome if isinstance(outcome, kind) else None
+
+    def failure(self, request_id: str) -> str | None:
+        letter = self.outcome(request_id, WorkFailed)
+        return f"the {letter.queue} agent failed ({letter.error})" if letter else None
+
+    def open_work(self) -> list[Event]:
+        return [self.events[request_id] for request_id, outcome in self.work.items() if outcome is None]
+
+    def apply(self, event: Event) -> None:
+        if self.events.setdefault(event.id, event) is not event:
+            return
+        self._track_work(event)
+        if event.claim is None:
+            self._apply_to_paper(event)
+        elif event.claim in self.claims:
+            _apply_to_claim(self.claims[event.claim], event)
+
+    def _track_work(self, event: Event) -> None:
+        request = self.events.get(event.cause or "")
+        if request and request.id in self.work:
+            unanswered = not isinstance(self.work[request.id], OUTCOMES[type(request)])
+            if unanswered and isinstance(event, OUTCOMES[type(request)] | WorkFailed):
+                self.work[request.id] = event
+        if isinstance(event, WorkRetried) and self.failure(event.request):
+            self.work[event.request] = None
+        if type(event) in OUTCOMES:
+            self.work[event.id] = None
+
+    def _apply_to_paper(self, event: Event) -> None:
+        match event:
+            case PaperSubmitted():
+                self._submit(event)
+            case ClaimsProposed() if self.submission and event.cause == self.submission.id:
+                self._propose(event, extracted=not self.submission.claims)
+            case ClaimsEdited():
+                self._edit(event)
+            case ClaimsApproved():
+                for entry in self.claims.values():
+                    entry.approved |= event.versions.get(entry.claim.id) == entry.version
+            case ArtifactRequested():
+                self.artifacts.append(event)
+            case EvidenceSubmitted():
+                self.evidence.append(event)
+                self._void_judgements(experiment.claim for experiment in event.recipe.experiments)
+
+    def _submit(self, event: PaperSubmitted) -> None:
+        if self.submission and self.submission.repository != event.repository:
+            self._void_judgements(self.claims)
+        self.submission, self.proposal = event, None
+        self.info = event.info if event.info != PaperInfo() else self.info
+
+    def _propose(self, event: ClaimsProposed, *, extracted: bool) -> None:
+        self.proposal = event
+        self.info = replace(event.info, title=event.info.title or self.info.title)
+        for claim in event.claims:
+            # Reading the paper again does not undo a person's edits; a claims file does.
+            if not (extracted and claim.id in self.claims and self.claims[claim.id].edited):
+                self._set(claim)
+
+    def _edit(self, event: ClaimsEdited) -> None:
+        for claim in event.claims:
+            self._set(claim).edited = True
+        for name in self.claims.keys() & event.dropped:
+            self.claims[name].dropped = self.claims[name].edited = True
+
+    def _set(self, claim: Claim) -> ClaimLedger:
+        old, version = self.claims.get(claim.id), claim.version
+        if old is None or old.version != version or old.dropped:
+            self.claims[claim.id] = ClaimLedger(claim, version, verdicts=old.verdicts if old else [])
+        return self.claims[claim.id]
+
+    def _void_judgements(self, names: Iterable[str]) -> None:
+        for name in self.claims.keys() & names:
+            self.claims[name].judgement = None
+
+
+def _apply_to_claim(entry: ClaimLedger, event: Event) -> None:
+    def current(verdict_id: str) -> bool:
+        return any(past.id == verdict_id and past.report.version == entry.version for past in entry.verdicts)
+
+    match event:
+        case VerdictIssued():
+            entry.verdicts.append(event)
+        case ReproductionRequested(occasion="spot-check") if event.claim_version == entry.version:
+            entry.spot_checks.append(event)
+        case QuestionAnswered() if current(event.verdict_id):
+            entry.answers.append(event.answer)
+            entry.judgement = None
+        case JudgementGiven() if current(event.verdict_id) and event.verdict != "pending":
+            entry.judgement = event
+        case VerdictChallenged() if current(event.verdict_id):
+            entry.challenges.append(event)
+            entry.judgement = None
+        case VerdictSignedOff():
+            entry.signed_off.add(event.verdict_id)
+        case AuthorsAnswered():
+            entry.authors_answers.append(event.text)
+
+
+def fold(history: Iterable[Event]) -> Ledger:
+    """`history` is one paper's events, oldest first. It may leave out all events about some claims."""
+    ledger = Ledger()
+    for event in history:
+        ledger.apply(event)
+    return ledger

@@ -1,0 +1,121 @@
+"""A repository, from a folder or from `GIT_URL[@REV]`."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from reprobridge.domain.artifacts import Repository
+from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.ports import Blobs
+from reprobridge.files.trees import pack
+
+_CLONE_SECONDS = 1800
+_REMOTE = re.compile(r"(?:(?:https?|ssh|git|file)://[^/]*/|[\w.-]+@[\w.-]+:)")
+_CREDENTIAL = re.compile(r"(?<=://)[^/\s]*@")
+
+
+class Location(NamedTuple):
+    # An absolute path or a URL.
+    address: str
+    revision: str | None
+    remote: bool
+
+    @property
+    def public_address(self) -> str:
+        return _CREDENTIAL.sub("", self.address)
+
+    @property
+    def name(self) -> str:
+        return re.split(r"[/\\:]", self.address.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+
+
+def locate(source: str) -> Location:
+    if remote := _REMOTE.match(source):
+        path, _, revision = source[remote.end() :].partition("@")
+        return Location(remote[0] + path, revision or None, remote=True)
+    folder, _, revision = (
+        (source, "", "") if os.path.lexists(source) or "@" not in source else source.rpartition("@")
+    )
+    if not Path(folder).is_dir():
+        raise InputError(f"{source}: no such folder. Give the repository as a folder or as a git URL.")
+    return Location(str(Path(folder).resolve()), revision or None, remote=False)
+
+
+async def load_repository(location: Location, blobs: Blobs) -> Repository:
+    folder = Path(location.address)
+    bare = not location.remote and (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+    if not (location.remote or location.revision or bare):
+        return await _describe(location, folder, blobs, {})
+    with tempfile.TemporaryDirectory(prefix="reprobridge-clone-") as scratch:
+        absent = await asyncio.to_thread(_check_out, location, Path(scratch))
+        return await _describe(location, Path(scratch), blobs, dict.fromkeys(absent, "absent from this copy"))
+
+
+async def _describe(location: Location, folder: Path, blobs: Blobs, absent: dict[str, str]) -> Repository:
+    tree, gaps = await pack(folder, blobs)
+    commit = committed = None
+    if (folder / ".git").exists() and shutil.which("git"):
+        head = _git(folder, "rev-list", "--max-count=1", "--format=%cs", "HEAD", "--").stdout.split()
+        if len(head) == 3:
+            commit, committed = head[1], date.fromisoformat(head[2])
+    source = (
+        location.public_address
+        if location.remote and not location.address.startswith("file:")
+        else location.name
+    )
+    return Repository(source=source, tree=tree, commit=commit, committed=committed, gaps=gaps | absent)
+
+
+def _check_out(location: Location, folder: Path) -> list[str]:
+    """Returns the files whose content the clone lacks."""
+    if not shutil.which("git"):
+        raise SystemFailure("git is not installed. Install it, or give the repository as a folder.")
+    cloned = _git(folder, "clone", "--quiet", "--no-checkout", "--", location.address, ".")
+    if cloned.returncode:
+        cause = _CREDENTIAL.sub("", " ".join(cloned.stderr.split())).removeprefix("fatal: ")
+        raise InputError(
+            f"{location.public_address}: git could not clone it: {cause} Check the URL, or give a folder."
+        )
+    revision = location.revision or "HEAD"
+    for name in (revision, f"origin/{revision}"):
+        if commit := _git(
+            folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
+        ).stdout:
+            break
+    else:
+        raise InputError(
+            f'{location.public_address}: it has no revision "{revision}". Give a branch, tag or commit.'
+        )
+    _git(folder, "update-ref", "--no-deref", "HEAD", commit.strip())
+    _git(folder, "read-tree", "HEAD")
+    _git(folder, "checkout-index", "--all")
+    return [name for name in _git(folder, "ls-files", "--deleted", "-z").stdout.split("\0") if name]
+
+
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    quiet = {
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_LFS_SKIP_SMUDGE": "1",
+        "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+    }
+    try:
+        return subprocess.run(
+            ["git", "-C", str(folder), *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=os.environ | quiet,
+            timeout=_CLONE_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise SystemFailure(
+            f"git {arguments[0]} took over {_CLONE_SECONDS} s. Give a folder instead."
+        ) from None
