@@ -1,0 +1,96 @@
+"""Each claim in its current wording, with its latest verdict and its latest public one."""
+
+import msgspec
+from msgspec.structs import replace
+
+from reprobridge.domain.claims import Claim
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited, ClaimsProposed
+from reprobridge.domain.events.verdicts import VerdictIssued
+from reprobridge.projections.projection import Row, Table
+
+
+class ClaimRow(Row, frozen=True, kw_only=True):
+    claim: str
+    version: str
+    text: str
+    kind: str
+    metric: str | None
+    value: float | None
+    unit: str | None
+    specification: str
+    approved: bool = False
+    # For reviewers: the latest verdict on this wording. `verdict_seq` is its row in `verdicts`.
+    verdict: str = "pending"
+    reason: str = ""
+    public: bool = False
+    waiting_for: str | None = "claim-review"
+    verdict_id: str | None = None
+    verdict_seq: int | None = None
+    # For everyone: the latest public verdict.
+    public_verdict: str | None = None
+    public_reason: str | None = None
+    public_seq: int | None = None
+    # The event that brought this wording.
+    seq: int
+
+
+def _propose(rows: dict[str, ClaimRow], seq: int, event: Event, claim: Claim) -> None:
+    old, version = rows.get(claim.id), claim.version
+    if old and old.version == version:
+        return
+    rows[claim.id] = ClaimRow(
+        challenge=event.challenge,
+        paper=event.paper,
+        claim=claim.id,
+        version=version,
+        text=claim.text,
+        kind=claim.kind,
+        metric=claim.metric,
+        value=claim.value,
+        unit=claim.unit,
+        specification=msgspec.json.encode(claim).decode(),
+        public_verdict=old.public_verdict if old else None,
+        public_reason=old.public_reason if old else None,
+        public_seq=old.public_seq if old else None,
+        seq=seq,
+    )
+
+
+def _rule(row: ClaimRow, seq: int, event: VerdictIssued) -> ClaimRow:
+    report = event.report
+    if report.public:
+        row = replace(row, public_verdict=report.verdict, public_reason=report.reason, public_seq=seq)
+    if report.version not in ("", row.version):
+        return row
+    return replace(
+        row,
+        verdict=report.verdict,
+        reason=report.reason,
+        public=report.public,
+        waiting_for=report.waiting_for if row.approved else "claim-review",
+        verdict_id=event.id,
+        verdict_seq=seq,
+    )
+
+
+def _fold(
+    rows: dict[str, ClaimRow], seq: int, event: ClaimsProposed | ClaimsEdited | ClaimsApproved | VerdictIssued
+) -> None:
+    if isinstance(event, VerdictIssued):
+        if event.report.id in rows:
+            rows[event.report.id] = _rule(rows[event.report.id], seq, event)
+    elif isinstance(event, ClaimsApproved):
+        for name, version in event.versions.items():
+            if (row := rows.get(name)) and row.version == version and not row.approved:
+                rows[name] = replace(row, approved=True, waiting_for=None)
+    else:
+        for claim in event.claims:
+            _propose(rows, seq, event, claim)
+        for name in event.dropped if isinstance(event, ClaimsEdited) else ():
+            rows.pop(name, None)
+
+
+CLAIMS = Table(
+    "claims", ClaimRow, "claim", (ClaimsProposed, ClaimsEdited, ClaimsApproved, VerdictIssued), _fold
+)

@@ -1,0 +1,49 @@
+"""Each paper as it was last submitted, with its artifact."""
+
+from datetime import date, datetime
+
+from msgspec.structs import replace
+
+from reprobridge.domain.events.artifacts import ArtifactRefined
+from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
+from reprobridge.projections.projection import Row, Table
+
+
+class PaperRow(Row, frozen=True, kw_only=True):
+    title: str = ""
+    doi: str | None = None
+    published: date | None = None
+    repository: str | None = None
+    commit: str | None = None
+    purpose: str | None = None
+    submitted_by: str
+    submitted: datetime
+    artifact: str | None = None
+    # Why no claims could be extracted.
+    failure: str | None = None
+    # The paper's first event.
+    seq: int
+
+
+def _fold(
+    rows: dict[str, PaperRow], seq: int, event: PaperSubmitted | ClaimsProposed | ArtifactRefined
+) -> None:
+    row = rows.get(event.paper) or PaperRow(
+        challenge=event.challenge, paper=event.paper, submitted_by=event.actor, submitted=event.time, seq=seq
+    )
+    if isinstance(event, ArtifactRefined):
+        rows[event.paper] = replace(row, artifact=event.artifact or row.artifact)
+        return
+    if isinstance(event, ClaimsProposed):
+        row = replace(row, failure=event.failure)
+    else:
+        row = replace(row, purpose=event.purpose)
+        if event.repository:
+            row = replace(row, repository=event.repository.source, commit=event.repository.commit)
+    info = event.info
+    rows[event.paper] = replace(
+        row, title=info.title or row.title, doi=info.doi or row.doi, published=info.published or row.published
+    )
+
+
+PAPERS = Table("papers", PaperRow, "paper", (PaperSubmitted, ClaimsProposed, ArtifactRefined), _fold)

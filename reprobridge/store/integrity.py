@@ -1,0 +1,68 @@
+"""Checks of the stored rows against the chain and the checkpoints. Each raises the first Fault."""
+
+from collections.abc import Iterator
+
+from reprobridge.store.chain import GENESIS, Entry, Fault, next_hash
+from reprobridge.store.checkpoints import Checkpoint, Signer
+from reprobridge.store.database import SUBJECT_COLUMNS
+from reprobridge.store.snapshot import Snapshot
+
+
+def check_ends(log: Snapshot, witness: Checkpoint | None) -> Checkpoint:
+    """The log ends where its checkpoint says, and extends the one beside it. Reads next to nothing."""
+    checkpoint = log.checkpoint()
+    [(count, size)] = log.rows("SELECT count(*), coalesce(max(seq), 0) FROM events")
+    if size > checkpoint.events:
+        raise Fault(f"event {checkpoint.events + 1} was inserted: no checkpoint signs it")
+    check_extends(log, checkpoint, "the log's checkpoint")
+    if count != size:
+        raise Fault(f"the log holds {count:,} events, but {size:,} were signed")
+    if witness is None:
+        raise Fault(f"{log.folder.checkpoint} is missing, so the log's tail may have been cut")
+    check_extends(log, witness, str(log.folder.checkpoint))
+    signer = Signer.load(log.folder.key)
+    if signer and signer.key != checkpoint.key:
+        raise Fault(f"the log is signed by {checkpoint.key}, which is not the key in {log.folder.key}")
+    return checkpoint
+
+
+def check_extends(log: Snapshot, checkpoint: Checkpoint, name: str) -> None:
+    found = log.rows("SELECT hash FROM events WHERE seq = ?", checkpoint.events)
+    check_head(checkpoint, name, log.size(), found[0][0] if found else GENESIS)
+
+
+def check_head(checkpoint: Checkpoint, name: str, size: int, hash_then: str) -> None:
+    if size < checkpoint.events:
+        raise Fault(
+            f"event {size + 1} is missing: the tail was cut, for {name} signs {checkpoint.events:,} events"
+        )
+    if hash_then != checkpoint.head:
+        raise Fault(f"history was rewritten: events 1 to {checkpoint.events} are not those that {name} signs")
+
+
+def chained_pages(log: Snapshot) -> Iterator[list[Entry]]:
+    """Every entry, each page after its hashes have been checked."""
+    [(count, first)] = log.rows("SELECT count(*), coalesce(min(seq), 1) FROM events")
+    if first < 1:
+        raise Fault(f"event {first} was inserted")
+    expected, head = 1, GENESIS
+    for page in log.pages(until=min(log.size(), count + 1)):
+        for seq, subject, data, stored in page:
+            if seq != expected:
+                raise Fault(f"event {seq} was inserted" if seq < expected else f"event {expected} is missing")
+            head = next_hash(head, subject, data)
+            if head != stored:
+                raise Fault(f"event {seq} was changed, moved or inserted: it does not match its hash")
+            expected += 1
+        yield page
+    if expected <= log.size():
+        raise Fault(f"event {expected} is missing")
+
+
+def check_columns(log: Snapshot) -> None:
+    """The columns that queries read say what the hashed subject and bytes say."""
+    differences = [f"{column} IS DISTINCT FROM {value}" for column, value in SUBJECT_COLUMNS.items()]
+    differences += ["(body IS NULL) = (raw IS NULL)", "try(decode(raw)) IS NOT NULL"]
+    [(seq,)] = log.rows(f"SELECT min(seq) FROM events WHERE {' OR '.join(differences)}")
+    if seq is not None:
+        raise Fault(f"event {seq} was changed: its columns do not match its message")

@@ -1,0 +1,68 @@
+"""Small events for tests of the log. Their verdicts are made up, so they do not follow from the rules."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+from msgspec.structs import replace
+
+from reprobridge.domain.artifacts import Repository
+from reprobridge.domain.claims import Claim, PaperInfo
+from reprobridge.domain.events import encode
+from reprobridge.domain.events.papers import ClaimsApproved, ClaimsProposed, Document, PaperSubmitted
+from reprobridge.domain.events.verdicts import VerdictIssued
+from reprobridge.domain.reports import ClaimReport
+from reprobridge.domain.subjects import subject_of
+from reprobridge.files.trees import pack
+from reprobridge.store.folder import LogFolder
+from reprobridge.store.log import Draft, Log
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+CLAIM = Claim(id="lda", text="LDA gets 98.9%.", value=98.9, unit="%")
+_numbers = count(1)
+
+
+def stamped(event, **envelope):
+    number = next(_numbers)
+    defaults = {"id": f"e{number}", "time": START + timedelta(seconds=number), "actor": "judge"}
+    return replace(event, **defaults | {"challenge": "default", "paper": "wine"} | envelope)
+
+
+def proposed(*claims, **envelope):
+    return stamped(ClaimsProposed(claims=claims or (CLAIM,)), **envelope)
+
+
+def approved(*claims, **envelope):
+    versions = {claim.id: claim.version for claim in claims or (CLAIM,)}
+    return stamped(ClaimsApproved(versions=versions), **envelope)
+
+
+def ruled(verdict, number=1, *, claim=CLAIM, paper="wine", **fields):
+    fields = {"reason": "Because.", "public": True, "version": claim.version, "paper": paper} | fields
+    report = ClaimReport(id=claim.id, text=claim.text, verdict=verdict, **fields)
+    return stamped(
+        VerdictIssued(report=report, number=number, basis="", rules=0), claim=claim.id, paper=paper
+    )
+
+
+async def submitted(folder, blobs, papers, **envelope):
+    repository = Repository(source="wine", tree=(await pack(folder, blobs)).tree)
+    document = Document(name="wine.md", digest=await papers.put(b"# Wine"))
+    event = PaperSubmitted(info=PaperInfo(title="Wine"), document=document, repository=repository)
+    return stamped(event, **envelope)
+
+
+def message(event):
+    return event if isinstance(event, tuple) else (subject_of(event), encode(event))
+
+
+def new_log(home):
+    folder = LogFolder(home)
+    Draft(folder).install()
+    return Log.open(folder)
+
+
+def write_log(home, events):
+    log = new_log(home)
+    log.append([message(event) for event in events])
+    log.close()
+    return log.folder
