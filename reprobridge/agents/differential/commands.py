@@ -13,7 +13,7 @@ _TOKEN = re.compile(
     r"""\d*[<>]+&?[\d-]?|&&|\|\||[;|&\n]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|\\.|[^\s;|&<>])+"""
 )
 _SEPARATORS = ("&&", "||", ";", "|", "&", "\n")
-_FLAG = re.compile(r"--?[A-Za-z_][\w.-]*(?==|$)|-[A-Za-z](?=[\d.]+$)")
+_FLAG = re.compile(r"-[A-Za-z](?=[\d.]+$)|--?[A-Za-z_][\w.-]*(?==|$)")
 _ASSIGNMENT = re.compile(r"\+*([A-Za-z_][\w./-]*)=")
 _PROGRAM = re.compile(r"\.(py|sh|R|jl|ipynb)['\"]?$")
 

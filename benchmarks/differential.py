@@ -1,0 +1,69 @@
+"""Scores `reprobridge diff` on pairs of reproductions whose true causes are known.
+
+python -m benchmarks.differential [--shared ../shared] [NAME...]
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.differential_cases import CASES
+
+
+def names_it(reported, expected):
+    """A reported name may add a file, a table or a line to the expected one."""
+    pattern = rf"(^|[/:.]){re.escape(expected['name'])}($|[:.])"
+    return reported["factor"] == expected["factor"] and bool(re.search(pattern, reported["name"]))
+
+
+def score(differential, expected):
+    """Whether exactly the true causes are named, and the names of those blamed in error."""
+    causes = differential["causes"] if differential else []
+    wrong = [c["name"] for c in causes if not any(names_it(c, true) for true in expected["causes"])]
+    complete = all(any(names_it(cause, true) for cause in causes) for true in expected["causes"])
+    return complete and len(causes) == len(expected["causes"]) and not wrong, wrong
+
+
+def diff(folder, home):
+    command = [Path(sys.executable).with_name("reprobridge"), "diff", folder / "a", folder / "b"]
+    command += ["--claims", folder / "claims.toml", "--home", home, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{folder.name}: {done.stderr}")
+    return json.loads(done.stdout)["claims"][0]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only these cases")
+    parser.add_argument(
+        "--shared", type=Path, help="score its cases/differential instead of the built-in cases"
+    )
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        root = args.shared / "cases" / "differential" if args.shared else Path(scratch, "cases")
+        for case in [] if args.shared else CASES:
+            case.write(root / case.name)
+        folders = [
+            folder for folder in sorted(root.iterdir()) if folder.name in (args.names or [folder.name])
+        ]
+        right = blamed = 0
+        for folder in folders:
+            claim = diff(folder, Path(scratch, "homes", folder.name))
+            found = claim["differential"]
+            exact, wrong = score(found, json.loads((folder / "expected.json").read_text()))
+            right, blamed = right + exact, blamed + len(wrong)
+            named = ", ".join(f"{c['factor']} {c['name']}" for c in found["causes"]) if found else ""
+            reruns = found["reruns"] if found else 0
+            said = named if exact else claim["reason"]
+            print(f"{'right' if exact else 'WRONG'}  {folder.name:24} {reruns:3} reruns  {said}", flush=True)
+    print(f"{right} of {len(folders)} exactly right; {blamed} innocent differences blamed")
+    return int(right < 0.9 * len(folders) or blamed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
