@@ -21,6 +21,9 @@ _ARXIV = re.compile(
     r"(\d{4}\.\d{4,5}(?:v\d+)?|[a-z-]+(?:\.[a-z]{2})?/\d{7}(?:v\d+)?)(?:\.pdf)?/?(?:[?#].*)?",
     re.IGNORECASE,
 )
+_INPUT = re.compile(
+    rb"\\(?:input|include|subfile|usepackage|(?:sub)?import\{([\w./ -]*)\})\s*(?:\{([\w./ -]{1,200})\}|(?<= )([\w./-]{1,200}))"
+)
 
 
 class PaperFile(NamedTuple):
@@ -33,7 +36,7 @@ def load_paper(source: str, *, arxiv_url: str | None = None) -> PaperFile:
     path = Path(source)
     try:
         if source and path.is_dir():
-            return PaperFile(f"{path.resolve().name}.tar", _pack(path))
+            return PaperFile(f"{path.resolve().name}.tar", _pack(path, _sources(path)))
         if not path.exists() and (arxiv := _ARXIV.fullmatch(source.strip())):
             return _download(arxiv[1], arxiv_url or os.environ.get(ARXIV_URL_VARIABLE) or ARXIV_URL)
         if re.match(r"https?://", source):
@@ -42,9 +45,13 @@ def load_paper(source: str, *, arxiv_url: str | None = None) -> PaperFile:
             )
         with path.open("rb") as file:
             content = file.read(limits.PAPER_BYTES + 1)
+        _check_size(source, len(content))
+        if path.suffix.lower() == ".tex" and _INPUT.search(content):
+            folder = path.parent.resolve()
+            if len(paths := _reached(folder / path.name)) > 1:
+                return PaperFile(f"{path.stem}.tar", _pack(folder, paths))
     except OSError as error:
         raise InputError(f"{error.filename or source}: cannot be read ({error.strerror}).") from None
-    _check_size(source, len(content))
     return PaperFile(path.name, content)
 
 
@@ -66,9 +73,28 @@ def _sources(folder: Path) -> list[Path]:
     return sorted(paths)
 
 
-def _pack(folder: Path) -> bytes:
+def _reached(main: Path) -> list[Path]:
+    """A .tex file and those in its folder that it inputs. The folder may hold other papers."""
+    top = main.parent
+    paths = [main]
+    for path in paths:
+        _check_size(path, path.stat().st_size)
+        for parts in _INPUT.findall(path.read_bytes()):
+            wanted = b"/".join(part.strip() for part in parts if part).decode()
+            names = (
+                Path(os.path.normpath(folder / f"{wanted}{suffix}"))
+                for folder in (top, path.parent)
+                for suffix in ("", ".tex", ".sty")
+            )
+            inside = (
+                n for n in names if n.is_file() and n.resolve().is_relative_to(top) and n.is_relative_to(top)
+            )
+            paths += (name for name in dict.fromkeys(inside) if name not in paths)
+    return sorted(paths)
+
+
+def _pack(folder: Path, paths: list[Path]) -> bytes:
     """The same files give the same bytes, whatever their times and owners."""
-    paths = _sources(folder)
     if not any(path.suffix.lower() in (".tex", ".ltx") for path in paths):
         raise InputError(f"{folder}: the folder has no .tex file. Name the paper's own file.")
     _check_size(folder, sum(path.stat().st_size for path in paths))

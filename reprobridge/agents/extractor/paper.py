@@ -7,8 +7,14 @@ from typing import NamedTuple
 from reprobridge.domain.claims import PaperInfo
 
 ABSTRACT = "Abstract"
+_TABLE_NUMBER = r"(?:Table|TABLE|Tab\.)\s*((?:[A-Z]\.?)?\d+(?:\.\d+)?[a-z]?|[IVXL]+)\b"
 # "Table 2:", "TABLE IV" or "Tab. A1.", up to where the caption's own words begin.
-TABLE_LABEL = re.compile(r"(?i:table|tab\.)\s*((?:[A-Z]\.?)?\d+(?:\.\d+)?[a-z]?|[IVXL]+)\b\s*([:.|—–-]?)\s*")
+TABLE_LABEL = re.compile(rf"{_TABLE_NUMBER}\s*[:.|—–-]?\s*")
+# "Table 2 shows …" begins a sentence, not a caption.
+TABLE_CAPTION = re.compile(rf"{_TABLE_NUMBER}\s*(?:[:.|—–-](?!\d)|$)|{_TABLE_NUMBER}\s+[A-Z]")
+SENTENCE_END = re.compile(
+    r"(?<!\bal\.)(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b[FTS][iae][gbc]\.)(?<!\bEq\.)(?<=[.!?])\s+(?=[A-Z(•])"
+)
 
 
 class Passage(NamedTuple):

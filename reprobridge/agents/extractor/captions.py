@@ -1,0 +1,91 @@
+"""What a table leaves to its caption, or to the text around it: the data set, the metric, the unit."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reprobridge.agents.extractor.candidates import Context, Sentence
+from reprobridge.agents.extractor.metrics import VAGUE, Mention, distinct, find_metrics
+from reprobridge.agents.extractor.names import key_of
+from reprobridge.agents.extractor.paper import SENTENCE_END, Table
+
+_NO_RESULTS = re.compile(
+    r"statistics|hyper-? ?param|characteristics|properties|notations?\b|specifications?|configurations? (of|for|used)"
+    r"|(summary|description|details|overview|information|list|sizes?) (of|on|about|for) (the |all |our )?(\S+ ){0,3}?"
+    r"(data|corp|benchmark|architect|network|task)|data ?sets? (used|summary|description|details|information)"
+    r"|^(the )?(\S+ ){0,2}(data ?sets|architectures?|parameters|settings?|setup)\b\W*($|used|for|of|in)"
+    r"|^(the )?number of|parameter (settings|values)|confusion matrix|p-values|^examples? ",
+    re.IGNORECASE,
+)
+_RESULTS = re.compile(
+    r"\b(results?|performances?|comparisons?|compared|evaluation|ablations?)\b", re.IGNORECASE
+)
+
+
+class Surroundings(NamedTuple):
+    # The caption's own data sets and metrics, of which there can be several.
+    datasets: Sequence[str]
+    metrics: Sequence[Mention]
+    # What the text suggests where both table and caption are silent.
+    likely_dataset: str | None
+    likely_metric: Mention | None
+    # Whether the caption announces statistics or settings, and whether it announces results.
+    describes_setup: bool
+    reports_results: bool
+
+
+def read_surroundings(table: Table, context: Context) -> Surroundings:
+    opening = SENTENCE_END.split(table.caption)[0]
+    metrics = distinct(find_metrics(opening)) or distinct(find_metrics(table.caption))
+    named = context.datasets.named_in(opening) or context.datasets.find(table.caption)
+    referring = _referring(table, context)
+    sections = {sentence.passage.section for sentence in referring} or {table.section}
+    # From the nearest text outwards.
+    circles = [
+        " ".join(sentence.text for sentence in referring),
+        " ".join(sections),
+        " ".join(dict.fromkeys(sentence.passage.text for sentence in referring)),
+        " ".join(passage.text for passage in context.paper.passages if passage.section in sections),
+    ]
+    reports = bool(_RESULTS.search(opening))
+    sharp = any(mention.family.name not in VAGUE for mention in find_metrics(opening))
+    return Surroundings(
+        datasets=list({key_of(found.name): found.name for found in named}.values()),
+        metrics=metrics,
+        likely_dataset=None if named else _likely_dataset(circles, context),
+        likely_metric=None if metrics else _likely_metric(circles),
+        describes_setup=bool(_NO_RESULTS.search(opening))
+        and not sharp
+        and not (reports and "yper" not in opening),
+        reports_results=reports or bool(metrics),
+    )
+
+
+def _referring(table: Table, context: Context) -> list[Sentence]:
+    if not table.label:
+        return []
+    number = re.escape(table.label.split()[-1])
+    reference = re.compile(rf"\b(?i:tables?|tab\.) ?(?:\w+(?:,| and|, and) )*{number}\b")
+    return [sentence for sentence in context.sentences if reference.search(sentence.text)]
+
+
+def _dominant(keys: Sequence[str]) -> str | None:
+    """The one that has two thirds of the mentions."""
+    return next((key for key, count in Counter(keys).items() if 3 * count >= 2 * len(keys)), None)
+
+
+def _likely_dataset(circles: Sequence[str], context: Context) -> str | None:
+    for text in (*circles, " ".join(passage.text for passage in context.paper.passages)):
+        if names := [found.name for found in context.datasets.find(text)]:
+            key = _dominant([key_of(name) for name in names])
+            return next((name for name in names if key_of(name) == key), None)
+    return None
+
+
+def _likely_metric(circles: Sequence[str]) -> Mention | None:
+    for text in circles:
+        if mentions := [m for m in find_metrics(text) if m.family.name not in VAGUE]:
+            family = _dominant([mention.family.name for mention in mentions])
+            return next((mention for mention in mentions if mention.family.name == family), None)
+    return None

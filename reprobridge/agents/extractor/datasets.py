@@ -1,0 +1,119 @@
+"""The names of a paper's data sets, learnt from how the paper itself speaks of them."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from reprobridge.agents.extractor.metrics import find_metrics
+from reprobridge.agents.extractor.names import CITATION, COINED, STOP_WORDS, clean_label, is_coined, key_of
+from reprobridge.agents.extractor.paper import Cell, Paper
+
+DATASET_HEADER = re.compile(
+    r"(data ?-?(sets?|bases?)?|corpus|corpora|benchmarks?|tasks?|games?|env(\.|ironments?)?|domains?|problems?)"
+    r"( names?)?",
+    re.IGNORECASE,
+)
+_WORD = rf"(?:{COINED}|[A-Z][\w&-]*\+?)"
+_NAME = rf"(?:\d+ )?{_WORD}(?: (?:{_WORD}|(?:19|20)?\d\d\b(?![.,]\d|%))){{0,3}}"
+_LIST = rf"{_NAME}(?:(?:,? and |, | & ){_NAME}){{0,12}}"
+_NOUN = r"(?i:data ?-?sets?|data(?:base)?|corpus|corpora|benchmarks?|(?:test|validation) sets?|challenge)\b"
+_VERB_WITH_ON = (
+    r"based|rel(?:y|ies|ying)|buil[dt]s?|building|depend\w*|focus\w*|conditioned|improves?|effects?|impact"
+    r"|bounds?|constraints?|prior|work|details|conference|workshop|run|ran|implemented"
+)
+# Each way of speaking, and how much it says that the name is a data set's.
+_SIGNS = (
+    (re.compile(rf"(?<![\w-])({_LIST})(?: [a-z-]+){{0,2}}? {_NOUN}"), 1),
+    (re.compile(rf"(?<![\w-])({_LIST}) {_NOUN}"), 1),
+    (
+        re.compile(
+            rf"{_NOUN}(?:[:,—]| ?\(| named| called|,? namely|,? including|,? such as|,? i\.e\.,?) ?({_LIST})"
+        ),
+        2,
+    ),
+    (re.compile(rf"\b(?!(?i:{_VERB_WITH_ON}) )\w+\W{{0,3}} on (?:the |both )?(?:[a-z]+ed )?({_LIST})"), 1),
+)
+_ENOUGH = 2
+_NO_DATASET = re.compile(
+    r"(?i:[gct]pus?|nvidia.*|intel.*|table.*|fig.*|section.*|appendix.*|test|training|real.*|\w)"
+)
+_SYNTHETIC = re.compile(r"\b(?:synthetic|simulated|toy) data(?: ?sets?)?", re.IGNORECASE)
+_AFTER_ON = re.compile(
+    rf"\b(?:on|On) (?:the )?(?:((?:[a-z]+ed )?{_NAME})|([a-z][\w-]+(?: [\w-]+)?) (?:data ?set|corpus)\b)"
+)
+
+
+class Named(NamedTuple):
+    name: str
+    start: int
+    end: int
+
+
+class Datasets:
+    def __init__(self, paper: Paper) -> None:
+        weights: Counter[str] = Counter()
+        texts = [*(passage.text for passage in paper.passages), *(table.caption for table in paper.tables)]
+        for text in texts:
+            uncited = re.sub(r" +([ ,])", r"\1", CITATION.sub("", re.sub(r"\^\d+", "", text)))
+            for sign, weight in _SIGNS:
+                for found in sign.finditer(uncited):
+                    opens = uncited[max(found.start(1) - 2, 0) : found.start(1)] in ("", ". ")
+                    weights.update(dict.fromkeys(_keys(found[1], opens), weight))
+        for table in paper.tables:
+            for row_number, row in enumerate(table.rows[:3]):
+                if DATASET_HEADER.fullmatch(row[0].text) and _heads_its_column(row[1:], weights):
+                    names = (clean_label(below[0].text) for below in table.rows[row_number + 1 :])
+                    weights.update({key_of(n): _ENOUGH for n in names if _is_name(n)})
+        self._keys = {key for key, weight in weights.items() if weight >= _ENOUGH}
+
+    def knows(self, label: str) -> bool:
+        return key_of(label) in self._keys
+
+    def find(self, text: str) -> list[Named]:
+        """Each known name in the text, the longest first where they overlap."""
+        words = list(re.finditer(r"[^\W_]+(?:[-&][^\W_]+)*\+?", text))
+        found: list[Named] = []
+        for n, first in enumerate(words):
+            if found and first.start() < found[-1].end:
+                continue
+            for last in reversed(words[n : n + 4]):
+                name = text[first.start() : last.end()]
+                if self.knows(name) and (
+                    not name.islower() or is_coined(name) or "-" in name or name == text
+                ):
+                    variant = re.search(
+                        r"\bon (?:the )?([a-z]+ed )$", text[max(first.start() - 30, 0) : first.start()]
+                    )
+                    found.append(Named((variant[1] if variant else "") + name, first.start(), last.end()))
+                    break
+        return found
+
+    def named_in(self, text: str) -> list[Named]:
+        """The known names, or failing those whatever the text reports its results "on"."""
+        if known := self.find(text):
+            return known
+        after_on = (Named(m[m.lastindex or 0], *m.span(m.lastindex or 0)) for m in _AFTER_ON.finditer(text))
+        synthetic = (Named(m[0].lower(), *m.span()) for m in _SYNTHETIC.finditer(text))
+        return [n for n in after_on if _is_name(n.name) and n.name.split()[0] not in STOP_WORDS] or [
+            *synthetic
+        ]
+
+
+def _keys(listed: str, opens_sentence: bool) -> list[str]:
+    keys = []
+    for n, name in enumerate(re.split(r",? and |, | & ", listed)):
+        words = [word for word in name.split() if word.lower() not in STOP_WORDS]
+        capital_by_position = opens_sentence and n == 0 and len(name.split()) == 1 and not is_coined(name)
+        if _is_name(" ".join(words)) and not capital_by_position:
+            keys.append(key_of(" ".join(words)))
+    return keys
+
+
+def _is_name(name: str) -> bool:
+    plain = name.lower() in STOP_WORDS or _NO_DATASET.fullmatch(name) or not re.search(r"[^\W\d]", name)
+    return not plain and not find_metrics(name)
+
+
+def _heads_its_column(others: tuple[Cell, ...], weights: Counter[str]) -> bool:
+    """ "Data set" in a corner can also name the row beside it."""
+    return not any(weights[key_of(cell.text)] for cell in others)

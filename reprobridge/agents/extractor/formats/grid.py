@@ -1,0 +1,200 @@
+"""Words at their places as a grid of cells. It needs no rules: alignment is enough."""
+
+import re
+import statistics
+from collections.abc import Sequence
+
+from reprobridge.agents.extractor.formats.lines import Rule, Word
+from reprobridge.agents.extractor.formats.spans import Interval, centred_spans, overlap
+from reprobridge.agents.extractor.numbers import NUMBER, PLUS_MINUS, header_depth, is_blank, parse_quantities
+from reprobridge.agents.extractor.paper import Cell
+
+Row = list[Word]
+# In ems. A typewriter font's space is 0.6.
+_SPACE = 0.62
+_TEXT_SPACE = 0.4
+_REFERENCE = re.compile(r"\[\d+\]")
+_SPREAD = re.compile(rf"\(?{PLUS_MINUS}.*|\(\s?[-+−↑↓]?{NUMBER}\s?\w?%?\)|\[{NUMBER}, ?{NUMBER}\]")
+# A plot's labels can number thousands. No table that is meant to be read has this many.
+_MOST_ROWS, _MOST_COLUMNS = 150, 40
+
+
+def build_grid(words: Sequence[Word], rules: Sequence[Rule] = ()) -> list[list[Cell]]:
+    em = statistics.median(word.size for word in words)
+    lines = _rows(words, em)
+    rows = _with_spreads_joined([_phrases(line) for line in lines])
+    depth = header_depth([[word.text for word in row] for row in rows])
+    valued = [row for row in rows[depth:] if _has_values(row)]
+    if not valued or len(rows) > _MOST_ROWS or max(map(len, rows)) > _MOST_COLUMNS:
+        return []
+    columns = _columns(valued, [word for row in rows[depth:] for word in row if _is_aside(word, valued, em)])
+    # A label that is centred beside several rows can stand higher than the first of them.
+    while depth > 1 and all(_is_aside(word, valued, em) for word in rows[depth - 1]):
+        depth -= 1
+    stubs = next(
+        (n for n, column in enumerate(columns) if 2 * _count_values(column, valued) > len(valued)), 0
+    )
+    head = [_header(_phrases(line, columns), columns, stubs, rules, em) for line in lines[:depth]]
+    return head + _body(rows[depth:], columns, stubs, rules, em)
+
+
+def _extent(word: Word) -> Interval:
+    return word.left, word.right
+
+
+def _has_values(row: Row) -> bool:
+    return any(parse_quantities(word.text) for word in row)
+
+
+def _count_values(column: Interval, rows: Sequence[Row]) -> int:
+    cells = (word for row in rows for word in row if overlap(column, _extent(word)) > 0)
+    return sum(bool(parse_quantities(word.text)) or is_blank(word.text) for word in cells)
+
+
+def _is_aside(word: Word, valued: Sequence[Row], em: float) -> bool:
+    """Whether the word is a label that stands between two rows of values, not on a line of its own."""
+    apart = min(abs(word.baseline - row[-1].baseline) for row in valued)
+    return word.sideways or (0.25 * em < apart < 0.8 * em and not parse_quantities(word.text))
+
+
+def _rows(words: Sequence[Word], em: float) -> list[Row]:
+    rows: list[Row] = []
+    for word in sorted((word for word in words if not word.sideways), key=lambda word: word.baseline):
+        if not rows or word.baseline - rows[-1][0].baseline > 0.33 * em:
+            rows.append([])
+        rows[-1].append(word)
+    rows += ([word] for word in words if word.sideways)
+    return sorted((sorted(row, key=_extent) for row in rows), key=lambda row: row[0].baseline)
+
+
+def _phrases(row: Row, columns: Sequence[Interval] = ()) -> Row:
+    """Joins the words of each cell. Known columns part the headers that stand tight."""
+    phrases: Row = []
+    for word in row:
+        if phrases and _belongs(phrases[-1], word) and not _parted(phrases[-1], word, columns):
+            last = phrases.pop()
+            word = last._replace(text=f"{last.text} {word.text}", right=word.right)
+        phrases.append(word)
+    return phrases
+
+
+def _parted(before: Word, word: Word, columns: Sequence[Interval]) -> bool:
+    wide = word.left - before.right > _TEXT_SPACE * word.size
+    return wide and bool(columns) and _column_of(before, columns) != _column_of(word, columns)
+
+
+def _belongs(before: Word, word: Word) -> bool:
+    gap = (word.left - before.right) / max(before.size, word.size)
+    if _REFERENCE.fullmatch(word.text):
+        return True
+    if parse_quantities(before.text):
+        if _SPREAD.fullmatch(word.text):
+            return gap < 2.5
+        if parse_quantities(word.text) or word.text in ("-", "–", "—"):
+            return False
+    return gap < _SPACE or (before.text.endswith("±") and gap < 2.5)
+
+
+def _with_spreads_joined(rows: list[Row]) -> list[Row]:
+    """A row of nothing but spreads belongs to the values above it."""
+    joined: list[Row] = []
+    for row in rows:
+        if not joined or not _has_values(joined[-1]) or not all(_SPREAD.fullmatch(w.text) for w in row):
+            joined.append(row)
+            continue
+        above = joined[-1]
+        for spread in row:
+            n = max(range(len(above)), key=lambda n: overlap(_extent(above[n]), _extent(spread)))
+            above[n] = above[n]._replace(text=f"{above[n].text} {spread.text}")
+    return joined
+
+
+def _columns(valued: Sequence[Row], asides: Row) -> list[Interval]:
+    """The fullest rows set the columns. A cell that lies across two of them changes neither."""
+    columns: list[Interval] = []
+    for row in (*sorted(valued, key=len, reverse=True), *([word] for word in asides)):
+        taken: set[int] = set()
+        for word in row:
+            hit = [n for n, column in enumerate(columns) if overlap(column, _extent(word)) > 0]
+            if not hit:
+                columns.append(_extent(word))
+            elif len(hit) == 1 and hit[0] not in taken:
+                left, right = columns[hit[0]]
+                columns[hit[0]] = min(left, word.left), max(right, word.right)
+            taken.update(hit)
+    return sorted(columns)
+
+
+def _column_of(word: Word, columns: Sequence[Interval]) -> int:
+    return max(range(len(columns)), key=lambda n: overlap(columns[n], _extent(word)))
+
+
+def _place(cells: list[Cell], where: Sequence[int], word: Word) -> None:
+    for n in where:
+        cells[n] = Cell(f"{cells[n].text} {word.text}".strip(), word.bold)
+
+
+def _header(
+    row: Row, columns: Sequence[Interval], stubs: int, rules: Sequence[Rule], em: float
+) -> list[Cell]:
+    cells = [Cell()] * len(columns)
+    over_values = [word for word in row if _column_of(word, columns) >= stubs]
+    if len({_column_of(word, columns) for word in over_values}) == len(columns) - stubs:
+        over_values = []
+    spans = centred_spans([word.centre for word in over_values], columns[stubs:], em)
+    for word in row:
+        span = spans[over_values.index(word)] if word in over_values else range(0)
+        underlined = _underlined(word, row, columns, rules, em) if word in over_values else []
+        _place(cells, underlined or [stubs + n for n in span] or [_column_of(word, columns)], word)
+    return cells
+
+
+def _underlined(
+    word: Word, row: Row, columns: Sequence[Interval], rules: Sequence[Rule], em: float
+) -> list[int]:
+    """The columns under a short rule that this header has to itself."""
+    for rule in rules:
+        if 0 < rule.y - word.baseline < em and [w for w in row if rule.left < w.centre < rule.right] == [
+            word
+        ]:
+            under = [n for n, column in enumerate(columns) if rule.left < sum(column) / 2 < rule.right]
+            if 1 < len(under) < len(columns) and abs((rule.left + rule.right) / 2 - word.centre) < 2 * em:
+                return under
+    return []
+
+
+def _body(
+    rows: Sequence[Row], columns: Sequence[Interval], stubs: int, rules: Sequence[Rule], em: float
+) -> list[list[Cell]]:
+    valued = [row for row in rows if _has_values(row)]
+    labels: dict[int, Row] = {n: [] for n in range(stubs)}
+    grid: list[list[Cell]] = []
+    levels: list[tuple[float, list[Cell]]] = []
+    for row in rows:
+        cells = [Cell()] * len(columns)
+        if _has_values(row) or all(_is_aside(word, valued, em) for word in row):
+            for word in row:
+                if (n := _column_of(word, columns)) < stubs:
+                    labels[n].append(word)
+                elif _has_values(row):
+                    _place(cells, [n], word)
+            if _has_values(row):
+                levels.append((row[-1].baseline, cells))
+        else:
+            cells = _header(row, columns, stubs, rules, em) if len(row) > 1 else [Cell(row[0].text)]
+        grid.append(cells)
+    for n, words in labels.items():
+        for word, span in _beside(words, [level for level, _ in levels], n == stubs - 1, em):
+            for index in span:
+                _place(levels[index][1], [n], word)
+    return grid
+
+
+def _beside(labels: Row, levels: Sequence[float], innermost: bool, em: float) -> list[tuple[Word, range]]:
+    """The rows of each label in one column. A label that is level with its first row is left to that row."""
+    nearest = [min(range(len(levels)), key=lambda n: abs(levels[n] - word.baseline)) for word in labels]
+    level_with_first = bool(labels) and abs(labels[0].baseline - levels[0]) < 0.25 * em
+    if level_with_first or len(set(nearest)) > len(levels) * (0.5 if innermost else 0.75):
+        return [(word, range(n, n + 1)) for word, n in zip(labels, nearest, strict=True)]
+    spans = centred_spans([word.baseline for word in labels], [(level, level) for level in levels], em / 2)
+    return list(zip(labels, spans, strict=True))
