@@ -55,6 +55,8 @@ class Ledger:
     proposal: ClaimsProposed | None = None
     info: PaperInfo = field(default_factory=PaperInfo)
     claims: dict[str, ClaimLedger] = field(default_factory=dict)
+    # Every claim there has been, by version.
+    versions: dict[str, Claim] = field(default_factory=dict)
     artifacts: list[ArtifactRequested] = field(default_factory=list)
     evidence: list[EvidenceSubmitted] = field(default_factory=list)
     events: dict[str, Event] = field(default_factory=dict)
@@ -71,6 +73,11 @@ class Ledger:
 
     def open_work(self) -> list[Event]:
         return [self.events[request_id] for request_id, outcome in self.work.items() if outcome is None]
+
+    def listed(self) -> list[ClaimLedger]:
+        """The claims of the latest submission, and those that a person added."""
+        proposed = {claim.id for claim in self.proposal.claims} if self.proposal else set()
+        return [e for name, e in self.claims.items() if (name in proposed or e.edited) and not e.dropped]
 
     def apply(self, event: Event) -> None:
         if self.events.setdefault(event.id, event) is not event:
@@ -131,6 +138,7 @@ class Ledger:
 
     def _set(self, claim: Claim) -> ClaimLedger:
         old, version = self.claims.get(claim.id), claim.version
+        self.versions[version] = claim
         if old is None or old.version != version or old.dropped:
             self.claims[claim.id] = ClaimLedger(claim, version, verdicts=old.verdicts if old else [])
         return self.claims[claim.id]

@@ -1,0 +1,135 @@
+"""`reprobridge audit`, `diff` and `evidence`: reproductions that others made, and a claim's evidence."""
+
+from pathlib import Path
+
+import click
+
+from reprobridge.cli.claims import paper_option
+from reprobridge.cli.options import Invocation, print_json, shared_options
+from reprobridge.cli.reporting import await_report, fail_on_option, finish, timeout_option
+from reprobridge.client import Client
+from reprobridge.client.evidence_package import write_evidence_package
+from reprobridge.client.lookups import find_claim, find_paper
+from reprobridge.files.recipe_file import read_recipe
+
+_claims_option = click.option("--claims", type=Path, required=True, metavar="FILE", help="The claims file.")
+_original_option = click.option("--original", metavar="REPO", help="The authors' own code, to compare with.")
+
+
+@click.command("audit")
+@click.argument("folder", metavar="DIR", type=Path)
+@_claims_option
+@_original_option
+@timeout_option
+@fail_on_option
+@shared_options
+def audit(
+    invocation: Invocation,
+    folder: Path,
+    claims: Path,
+    original: str | None,
+    timeout_seconds: float,
+    fail_on: tuple[str, ...],
+) -> None:
+    """Execute somebody's reproduction folder, and find out how its numbers were made.
+
+    \b
+    Example:
+      reprobridge audit ./their-reproduction --claims claims.toml --original ./authors-code
+    """
+    _examine(invocation, [folder], claims, original, timeout_seconds, fail_on)
+
+
+@click.command("diff")
+@click.argument("folders", metavar="DIR_A DIR_B", type=Path, nargs=2)
+@_claims_option
+@_original_option
+@timeout_option
+@fail_on_option
+@shared_options
+def diff(
+    invocation: Invocation,
+    folders: tuple[Path, Path],
+    claims: Path,
+    original: str | None,
+    timeout_seconds: float,
+    fail_on: tuple[str, ...],
+) -> None:
+    """Execute and audit two reproduction folders, and explain any disagreement by rerunning.
+
+    \b
+    Example:
+      reprobridge diff ./team-a ./team-b --claims claims.toml
+    """
+    _examine(invocation, list(folders), claims, original, timeout_seconds, fail_on)
+
+
+def _examine(
+    invocation: Invocation,
+    folders: list[Path],
+    claims: Path,
+    original: str | None,
+    timeout_seconds: float,
+    fail_on: tuple[str, ...],
+) -> None:
+    async def submit(client: Client) -> str:
+        return await client.examine(folders, claims, original=original, timeout_seconds=timeout_seconds)
+
+    finish(invocation, await_report(invocation, submit), fail_on)
+
+
+@click.group("evidence")
+def evidence() -> None:
+    """Hand in an outside reproduction, or export a claim's evidence."""
+
+
+@evidence.command("submit")
+@click.argument("folder", metavar="DIR", type=Path)
+@paper_option
+@click.option("--by", metavar="NAME", help="The participant.  [default: the folder's name]")
+@shared_options
+def submit_evidence(invocation: Invocation, folder: Path, paper: str | None, by: str | None) -> None:
+    """Hand in a reproduction folder, and return at once. It is run again and audited here.
+
+    \b
+    Example:
+      reprobridge evidence submit ./my-reproduction --paper gcn --by team-7
+    """
+    named = [experiment.claim for experiment in read_recipe(folder).experiments]
+
+    async def work(client: Client) -> str:
+        found = await find_paper(client, paper, named)
+        await client.submit_evidence(found, folder, by=by)
+        return found
+
+    found = invocation.with_client(work)
+    if invocation.json:
+        print_json({"paper": found, "claims": named})
+    else:
+        click.echo(f"Queued for {found}. `serve` runs it; without that, repeat the paper's `run`.")
+
+
+@evidence.command("export")
+@click.argument("name", metavar="CLAIM")
+@click.argument("folder", metavar="DIR", type=Path)
+@click.option("--private", is_flag=True, help="Export it even if its verdict is not public.")
+@shared_options
+def export(invocation: Invocation, name: str, folder: Path, private: bool) -> None:
+    """Write a claim's evidence: code, environments, seeds, raw outputs, reasoning and failed attempts.
+
+    \b
+    Example:
+      reprobridge evidence export gcn-cora ./evidence
+    """
+
+    async def work(client: Client) -> None:
+        paper, claim = await find_claim(client, name)
+        await write_evidence_package(
+            await client.history(paper), claim, folder, client.blobs, private=private
+        )
+
+    invocation.with_client(work)
+    if invocation.json:
+        print_json({"folder": folder})
+    else:
+        click.echo(f"Wrote {folder}. Begin with its README.md.")

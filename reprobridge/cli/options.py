@@ -1,0 +1,106 @@
+"""The options that every command takes, and how a command reaches its deployment."""
+
+import asyncio
+import functools
+import logging
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Collection, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+import click
+import msgspec
+
+if TYPE_CHECKING:
+    from reprobridge.client import Client
+    from reprobridge.deployment.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    home: Path
+    challenge: str
+    nats: str | None
+    json: bool
+
+    @functools.cached_property
+    def settings(self) -> "Settings":
+        from reprobridge.deployment.settings import load_settings
+
+        return load_settings(self.home)
+
+    def with_client(
+        self, action: "Callable[[Client], Awaitable[T]]", *, agents: Collection[str] = ("judge",)
+    ) -> T:
+        """Runs the action in the home's deployment. A private one runs the recorder and these agents.
+
+        If another command's private deployment ends meanwhile, the action starts again in a new one.
+        """
+        from reprobridge.client import connect
+        from reprobridge.deployment.joining import DeploymentEnded
+
+        async def act() -> T:
+            while True:
+                with suppress(DeploymentEnded):
+                    async with connect(
+                        self.home,
+                        nats=self.nats,
+                        challenge=self.challenge,
+                        agents=agents,
+                        settings=self.settings,
+                    ) as client:
+                        return await action(client)
+
+        return run_until_stopped(act())
+
+
+def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
+    """Ctrl-C and SIGTERM both cancel the work, so that it stops what it started."""
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # A shell starts background jobs with SIGINT ignored, and asyncio only takes over the default handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return asyncio.run(work)
+
+
+def print_json(document: object) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(document, enc_hook=str)).decode())
+
+
+def shared_options(function: Callable[Concatenate[Invocation, P], None]) -> Callable[..., None]:
+    """Adds --home, --challenge, --nats, --json and --verbose, and passes them as the first argument."""
+
+    @click.option(
+        "--home",
+        type=click.Path(file_okay=False, path_type=Path),
+        envvar="REPROBRIDGE_HOME",
+        default=".reprobridge",
+        help="Where the log and the streams are kept.  [default: .reprobridge]",
+    )
+    @click.option(
+        "--challenge", metavar="NAME", default="default", help="The challenge that the work belongs to."
+    )
+    @click.option(
+        "--nats", metavar="URL", envvar="REPROBRIDGE_NATS", help="Join the deployment at this address."
+    )
+    @click.option("--json", is_flag=True, help="Print one JSON document, with progress on stderr.")
+    @click.option(
+        "--verbose", is_flag=True, help="Print what the agents do, and the tracebacks of their errors."
+    )
+    @functools.wraps(function)
+    def command(
+        *, home: Path, challenge: str, nats: str | None, json: bool, verbose: bool, **rest: Any
+    ) -> None:
+        from reprobridge.domain.names import check_name
+
+        logging.basicConfig(stream=sys.stderr, format="%(message)s", level=logging.WARNING)
+        logging.getLogger("reprobridge").setLevel(logging.DEBUG if verbose else logging.WARNING)
+        call: Callable[..., None] = function
+        call(Invocation(home, check_name(challenge, "--challenge"), nats or None, json), **rest)
+
+    return command

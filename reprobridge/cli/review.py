@@ -1,0 +1,139 @@
+"""`reprobridge review`: what waits for a person, and the answers."""
+
+from collections.abc import Awaitable, Callable
+from typing import TextIO
+
+import click
+
+from reprobridge.cli.options import Invocation, print_json, shared_options
+from reprobridge.cli.terminal import console, plain, table, verdict_text
+from reprobridge.client import Client
+from reprobridge.client.lookups import find_claim, waiting
+from reprobridge.client.review import JUDGEMENTS, WORDS_CHARACTERS
+from reprobridge.domain.errors import InputError
+from reprobridge.domain.ledger import fold
+from reprobridge.domain.reports import ClaimReport
+from reprobridge.domain.rules import assess
+
+_id_argument = click.argument("name", metavar="ID")
+
+
+@click.group("review")
+def review() -> None:
+    """See and answer what waits for a person. An ID is one from `review list`, or a claim's own."""
+
+
+@review.command("list")
+@shared_options
+def list_items(invocation: Invocation) -> None:
+    """List what waits, oldest first.
+
+    \b
+    Example:
+      reprobridge review list --json
+    """
+    items = invocation.with_client(waiting)
+    if invocation.json:
+        print_json({"items": items})
+        return
+    rows = table("id", "waits for", "why")
+    for item in items:
+        options = (f"{number}. {option}" for number, option in enumerate(item.options, 1))
+        rows.add_row(plain(item.id, "bold"), plain(item.kind), plain("\n".join((item.reason, *options))))
+    console().print(rows if items else "Nothing waits for a person.")
+
+
+def _act(invocation: Invocation, name: str, act: Callable[[Client, str, str], Awaitable[object]]) -> None:
+    async def work(client: Client) -> tuple[ClaimReport, bool]:
+        paper, claim = await find_claim(client, name)
+        await act(client, paper, claim)
+        ledger = await client.settle(paper, awaiting=())
+        return assess(ledger, ledger.claims[claim]).report, bool(ledger.open_work())
+
+    report, queued = invocation.with_client(work)
+    if invocation.json:
+        print_json({"claims": [report]})
+    else:
+        console().print(plain(f"{report.id}:"), verdict_text(report.verdict), plain(report.reason))
+    if queued:
+        click.echo("Work is queued. `serve` does it; without that, repeat the paper's `run`.", err=True)
+
+
+@review.command("answer")
+@_id_argument
+@click.argument("words", metavar="ANSWER…", nargs=-1)
+@click.option("--verdict", type=click.Choice(JUDGEMENTS, case_sensitive=False), help="Your own verdict.")
+@click.option("--reason", help="Why you judge so.")
+@shared_options
+def answer(
+    invocation: Invocation, name: str, words: tuple[str, ...], verdict: str | None, reason: str | None
+) -> None:
+    """Answer an agent's question, or judge a claim. To refuse a sign-off, give another verdict.
+
+    \b
+    Examples:
+      reprobridge review answer gcn-cora 2
+      reprobridge review answer theorem-1 verified --reason "The proof holds."
+    """
+
+    async def act(client: Client, paper: str, claim: str) -> None:
+        entry = fold(await client.history(paper)).claims[claim]
+        if not entry.approved:
+            raise InputError(f'The claim "{claim}" waits for review. Use: reprobridge claims approve {claim}')
+        if not verdict and entry.verdict and entry.verdict.report.waiting_for == "answer":
+            await client.review.answer(paper, claim, " ".join(words))
+            return
+        first, _, rest = " ".join((verdict, *words) if verdict else words).partition(" ")
+        given = next((known for known in JUDGEMENTS if known == first.lower().strip(":,.")), None)
+        if given is None:
+            raise InputError(
+                f'The claim "{claim}" asks no question. To judge it, begin with one of: {", ".join(JUDGEMENTS)}.'
+            )
+        await client.review.judge(paper, claim, given, reason or rest or "No reason was given.")
+
+    _act(invocation, name, act)
+
+
+@review.command("sign-off")
+@_id_argument
+@click.option("--note", "--reason", "note", default="", help="What you checked.")
+@shared_options
+def sign_off(invocation: Invocation, name: str, note: str) -> None:
+    """Agree that a falsification may be published.
+
+    \b
+    Example:
+      reprobridge review sign-off gcn-cora --note "Checked the data split."
+    """
+    _act(invocation, name, lambda client, paper, claim: client.review.sign_off(paper, claim, note))
+
+
+@review.command("challenge")
+@_id_argument
+@click.option("--reason", required=True, help="What is wrong with the verdict.")
+@shared_options
+def challenge(invocation: Invocation, name: str, reason: str) -> None:
+    """Reopen a verdict: the claim is run again with fresh seeds, and a person reads the reason.
+
+    \b
+    Example:
+      reprobridge review challenge gcn-cora --reason "The paper uses the public split."
+    """
+    _act(invocation, name, lambda client, paper, claim: client.review.challenge(paper, claim, reason))
+
+
+@review.command("authors")
+@_id_argument
+@click.argument("answer_file", metavar="FILE", type=click.File(encoding="utf-8-sig", errors="replace"))
+@shared_options
+def authors(invocation: Invocation, name: str, answer_file: TextIO) -> None:
+    """Attach the authors' answer, a text file or - for standard input, to a verdict.
+
+    \b
+    Example:
+      reprobridge review authors gcn-cora reply.txt
+    """
+    text = answer_file.read(WORDS_CHARACTERS + 1)
+    _act(
+        invocation, name, lambda client, paper, claim: client.review.attach_authors_answer(paper, claim, text)
+    )

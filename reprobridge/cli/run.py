@@ -1,0 +1,109 @@
+"""`reprobridge run`: the main job."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from reprobridge.cli.claims import claims_table, edit_in_editor
+from reprobridge.cli.options import Invocation, shared_options
+from reprobridge.cli.reporting import await_report, fail_on_option, finish, timeout_option
+from reprobridge.cli.terminal import command_line, console
+from reprobridge.client import Client
+from reprobridge.domain.reports import Report
+
+
+class ListingCommand(click.Command):
+    """Lets `--only` take several ids in a row, as well as with commas or once for each."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelt_out: list[str] = []
+        for word in args:
+            if spelt_out[-2:-1] == ["--only"] and not word.startswith("-") and not Path(word).is_file():
+                spelt_out.append("--only")
+            spelt_out.append(word)
+        return super().parse_args(ctx, spelt_out)
+
+
+only_option = click.option(
+    "--only",
+    metavar="ID…",
+    multiple=True,
+    callback=lambda _context, _option, given: tuple(
+        name for names in given for name in names.split(",") if name
+    ),
+    help="Test only these claims.",
+)
+claims_option = click.option(
+    "--claims", type=Path, metavar="FILE", help="A claims file. It counts as reviewed."
+)
+approve_option = click.option("--approve", is_flag=True, help="Accept the extracted claims unread.")
+
+
+@click.command("run", cls=ListingCommand)
+@click.argument("paper", required=False)
+@click.option("--repo", required=True, metavar="DIR_OR_GIT_URL[@REV]", help="The paper's code.")
+@claims_option
+@approve_option
+@only_option
+@timeout_option
+@fail_on_option
+@shared_options
+def run(
+    invocation: Invocation,
+    paper: str | None,
+    repo: str,
+    claims: Path | None,
+    approve: bool,
+    only: tuple[str, ...],
+    timeout_seconds: float,
+    fail_on: tuple[str, ...],
+) -> None:
+    """Reproduce a paper's claims from its repository. Repeating the command resumes it.
+
+    \b
+    Examples:
+      reprobridge run paper.pdf --repo https://github.com/owner/name@v1.0
+      reprobridge run --repo ./code --claims claims.toml --json
+    """
+
+    async def submit(client: Client) -> str:
+        return await client.submit(
+            paper, repo=repo, claims=claims, approve=approve, only=only, timeout_seconds=timeout_seconds
+        )
+
+    report = await_report(invocation, submit)
+    while _waits_for_review(report) and _is_interactive(invocation) and _ask(invocation, report):
+        report = await_report(invocation, submit)
+    if _waits_for_review(report):
+        steps = (
+            command_line(invocation, "claims", verb, "--paper", report.paper.id)
+            for verb in ("list", "edit", "approve")
+        )
+        click.echo(
+            "The claims wait for review. Read, change and approve them, then repeat this command:", err=True
+        )
+        click.echo("".join(f"  {step}\n" for step in steps), err=True)
+    finish(invocation, report, fail_on)
+
+
+def _waits_for_review(report: Report) -> bool:
+    return any(claim.waiting_for == "claim-review" for claim in report.claims)
+
+
+def _is_interactive(invocation: Invocation) -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and not invocation.json
+
+
+def _ask(invocation: Invocation, report: Report) -> bool:
+    """Whether the person did something that lets the run go on."""
+    waiting = [claim.specification for claim in report.claims if claim.waiting_for == "claim-review"]
+    console().print(claims_table([(claim, "waits") for claim in waiting if claim]))
+    choice = click.prompt(
+        "Test these claims?", type=click.Choice(["yes", "edit", "no"], case_sensitive=False), default="yes"
+    )
+    if choice == "edit":
+        edit_in_editor(invocation, report.paper.id)
+    elif choice == "yes":
+        invocation.with_client(lambda client: client.review.approve(report.paper.id))
+    return bool(choice != "no")

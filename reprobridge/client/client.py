@@ -1,0 +1,181 @@
+"""Submit work, follow it, and read what came of it."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
+from contextlib import aclosing, asynccontextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reprobridge.agents.judge.agent import decide
+from reprobridge.bus.connection import Bus, readable
+from reprobridge.client.review import Review
+from reprobridge.client.speaker import Speaker, login_name
+from reprobridge.client.submissions import check_covers, prepare_evidence, prepare_paper
+from reprobridge.client.subscriptions import Subscription
+from reprobridge.deployment.agents import AGENTS
+from reprobridge.deployment.joining import join
+from reprobridge.deployment.settings import Settings, load_settings
+from reprobridge.domain.digests import derive_id
+from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.operations import WorkFailed, WorkRetried
+from reprobridge.domain.events.papers import PaperSubmitted
+from reprobridge.domain.ledger import Ledger, fold
+from reprobridge.domain.names import check_name, slug
+from reprobridge.domain.ports import Blobs
+from reprobridge.domain.reports import ClaimReport, Report, Verdict
+from reprobridge.domain.rules.report import report_of
+from reprobridge.domain.subjects import EVENTS_STREAM, paper_filter, verdict_subject
+from reprobridge.trail.reader import Trail
+
+
+class Client:
+    """One challenge of one deployment. Every call can be repeated without a second effect."""
+
+    def __init__(self, bus: Bus, challenge: str = "default", actor: str | None = None) -> None:
+        self.bus, self.challenge = bus, check_name(challenge, "the challenge")
+        self.speaker = Speaker(bus, challenge, actor or login_name())
+        self.review = Review(self.speaker)
+        self.trail = Trail(bus)
+
+    @property
+    def blobs(self) -> Blobs:
+        return self.bus.blobs
+
+    async def submit(
+        self,
+        paper: str | Path | None = None,
+        *,
+        repo: str | Path | None = None,
+        claims: str | Path | None = None,
+        approve: bool = False,
+        only: Sequence[str] = (),
+        timeout_seconds: float = 3600,
+    ) -> str:
+        """Queues a paper, and returns its id."""
+        submission = await prepare_paper(self.bus, paper, repo, Path(claims) if claims else None, only)
+        return await self.queue(
+            replace(submission, approve=approve and not claims, timeout_seconds=timeout_seconds)
+        )
+
+    async def submit_evidence(self, paper: str, folder: str | Path, *, by: str | None = None) -> None:
+        """Hands in an outside reproduction of some of a paper's claims."""
+        evidence = await prepare_evidence(self.bus, Path(folder), by)
+        ledger = fold(await self.history(paper))
+        if ledger.submission is None:
+            raise InputError(f'There is no paper "{paper}" in the challenge "{self.challenge}".')
+        if known := [*ledger.claims, *(claim.id for claim in ledger.submission.claims)]:
+            check_covers(evidence, Path(folder), known)
+        await self.speaker.say(evidence, paper)
+
+    async def examine(
+        self,
+        folders: Sequence[Path],
+        claims: Path,
+        *,
+        original: str | None = None,
+        timeout_seconds: float = 3600,
+    ) -> str:
+        """Queues one folder for an audit, or several for a comparison, as a paper of their own."""
+        submission = await prepare_paper(self.bus, None, original, claims)
+        evidence = [await prepare_evidence(self.bus, folder, None) for folder in folders]
+        if len({entry.actor for entry in evidence}) < len(evidence):
+            evidence = [
+                replace(entry, actor=f"{entry.actor}-{number}") for number, entry in enumerate(evidence, 1)
+            ]
+        for entry, folder in zip(evidence, folders, strict=True):
+            check_covers(entry, folder, [claim.id for claim in submission.claims])
+        name = slug(submission.info.title or evidence[0].actor)
+        paper = f"{name}-{derive_id(submission, evidence)[:8]}"
+        # The evidence goes first, so that the judge never rules on a part of it.
+        for entry in evidence:
+            await self.speaker.say(entry, paper)
+        submission = replace(submission, paper=paper, timeout_seconds=timeout_seconds)
+        return await self.queue(replace(submission, purpose="audit" if len(folders) == 1 else "compare"))
+
+    async def queue(self, submission: PaperSubmitted) -> str:
+        """Publishes a submission that differs from the paper's last. One that does not retries its failed work."""
+        ledger = fold(await self.history(submission.paper))
+        last = ledger.submission
+        envelope = {name: getattr(submission, name) for name in Event.__struct_fields__}
+        if last is None or replace(last, **envelope) != submission:
+            await self.speaker.say(submission, submission.paper, after=last.id if last else None)
+        for letter in ledger.work.values():
+            if isinstance(letter, WorkFailed):
+                await self.retry(letter)
+        return submission.paper
+
+    async def retry(self, letter: WorkFailed) -> None:
+        retried = WorkRetried(
+            claim=letter.claim, queue=letter.queue, sequence=letter.sequence, request=letter.cause or ""
+        )
+        await self.speaker.say(retried, letter.paper, after=letter.id)
+
+    async def history(self, paper: str) -> list[Event]:
+        """Every event about a paper, oldest first."""
+        return await self.bus.history(self.challenge, paper)
+
+    async def settle(
+        self,
+        paper: str,
+        on_progress: Callable[[Ledger], None] | None = None,
+        *,
+        awaiting: Collection[str] | None = None,
+    ) -> Ledger:
+        """Waits until the agents, or else the judge and those in `awaiting`, are done with a paper."""
+        ledger = Ledger()
+        messages = self.bus.messages(EVENTS_STREAM, paper_filter(self.challenge, paper), follow=True)
+        async with aclosing(messages):
+            async for message in messages:
+                if event := readable(message.subject, message.data):
+                    ledger.apply(event)
+                if message.metadata.num_pending:
+                    continue
+                if on_progress:
+                    on_progress(ledger)
+                if not any(awaiting is None or work.inbox in awaiting for work in ledger.open_work()):
+                    if not decide(list(ledger.events.values())):
+                        break
+                    if isinstance(event, WorkFailed) and event.queue == "judge":
+                        raise SystemFailure(f"The judge failed on {paper}: {event.error}")
+        return ledger
+
+    async def report(self, paper: str, on_progress: Callable[[Ledger], None] | None = None) -> Report:
+        """Waits for a paper's verdicts. The report holds unsigned falsifications too."""
+        ledger = await self.settle(paper, on_progress)
+        return report_of(ledger, await self.trail.head())
+
+    async def current_verdicts(self) -> list[ClaimReport]:
+        """Each claim's latest public verdict."""
+        return list(await self.trail.verdicts(self.challenge))
+
+    async def verdicts(
+        self,
+        *,
+        paper: str | None = None,
+        only: Collection[Verdict] = (),
+        from_start: bool = False,
+        name: str | None = None,
+    ) -> AsyncGenerator[ClaimReport, None]:
+        """Public verdicts as they are issued. With a name, it goes on where that name left off."""
+        subject = verdict_subject(self.challenge, paper)
+        subscription = Subscription(self.bus, subject, start=1 if from_start else None, name=name)
+        async with aclosing(subscription.events()) as events:
+            async for event in events:
+                if not only or event.report.verdict in only:
+                    yield event.report
+
+
+@asynccontextmanager
+async def connect(
+    home: str | Path = ".reprobridge",
+    *,
+    nats: str | None = None,
+    challenge: str = "default",
+    actor: str | None = None,
+    agents: Collection[str] = AGENTS,
+    settings: Settings | None = None,
+) -> AsyncIterator[Client]:
+    """Joins the deployment at `nats` or in the home. Where none is live, runs a private one with `agents`."""
+    async with join(Path(home), nats, settings or load_settings(Path(home)), agents) as bus:
+        yield Client(bus, challenge, actor)

@@ -1,0 +1,70 @@
+"""Finds papers and claims by what a person typed."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from reprobridge.client.client import Client
+from reprobridge.client.review import ReviewItem
+from reprobridge.domain.errors import InputError, did_you_mean
+
+
+async def waiting(client: Client) -> list[ReviewItem]:
+    """What waits for a person, oldest first."""
+    rows = await client.trail.sql(
+        "SELECT q.paper, q.claim, q.kind, q.reason, v.report -> 'options' AS options FROM review_queue q "
+        "LEFT JOIN verdicts v ON v.seq = q.seq WHERE q.challenge = ? ORDER BY q.seq, q.claim",
+        [client.challenge],
+    )
+    return [
+        ReviewItem(
+            id=f"{row['paper']}/{row['claim']}",
+            kind=row["kind"],
+            claim=row["claim"],
+            paper=row["paper"],
+            reason=row["reason"],
+            options=msgspec.json.decode(row["options"] or "[]", type=tuple[str, ...]),
+        )
+        for row in rows
+    ]
+
+
+async def find_claim(client: Client, name: str) -> tuple[str, str]:
+    """The paper and the claim that `<paper>/<claim>`, a claim's id or its verdict's id names."""
+    rows = await client.trail.sql(
+        "SELECT paper, claim FROM claims WHERE challenge = ? AND ? IN (claim, paper || '/' || claim, verdict_id)",
+        [client.challenge, name],
+    )
+    if len(rows) == 1:
+        return rows[0]["paper"], rows[0]["claim"]
+    if rows:
+        choices = ", ".join(f"{row['paper']}/{row['claim']}" for row in rows[:10])
+        raise InputError(f'Several papers have a claim "{name}". Give one of: {choices}')
+    known = await client.trail.sql(
+        "SELECT claim FROM claims WHERE challenge = ? LIMIT 5000", [client.challenge]
+    )
+    hint = did_you_mean(name.rpartition("/")[2], {row["claim"] for row in known})
+    raise InputError(f'There is no claim "{name}" in the challenge "{client.challenge}". {hint}')
+
+
+async def find_paper(client: Client, name: str | None, claims: Collection[str] = ()) -> str:
+    """The paper whose id begins with the name. Without a name: the only one, or the only one with these claims."""
+    rows = await client.trail.sql(
+        "SELECT paper FROM papers WHERE challenge = ? AND starts_with(paper, ?) ORDER BY seq",
+        [client.challenge, name or ""],
+    )
+    papers: list[str] = [row["paper"] for row in rows]
+    if name in papers:
+        return name
+    if len(papers) > 1 and claims:
+        having = await client.trail.sql(
+            "SELECT DISTINCT paper FROM claims WHERE challenge = ? AND list_contains(?, claim)",
+            [client.challenge, list(claims)],
+        )
+        papers = sorted({row["paper"] for row in having}.intersection(papers)) or papers
+    if len(papers) == 1:
+        return papers[0]
+    if papers:
+        raise InputError(f"Say which paper with --paper: {', '.join(papers[:10])}")
+    what = f'paper "{name}"' if name else "paper"
+    raise InputError(f'There is no {what} in the challenge "{client.challenge}". Add one: reprobridge submit')

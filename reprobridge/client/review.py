@@ -1,0 +1,134 @@
+"""What people do: review claims before compute, answer agents, judge, sign off and challenge."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reprobridge.client.speaker import Speaker
+from reprobridge.domain.claims import Claim
+from reprobridge.domain.errors import InputError, did_you_mean
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited
+from reprobridge.domain.events.verdicts import (
+    AuthorsAnswered,
+    JudgementGiven,
+    QuestionAnswered,
+    VerdictChallenged,
+    VerdictIssued,
+    VerdictSignedOff,
+)
+from reprobridge.domain.ledger import ClaimLedger, Ledger, fold
+from reprobridge.domain.reports import Verdict, WaitingFor
+
+JUDGEMENTS: tuple[Verdict, ...] = ("verified", "falsified", "toy", "inconclusive", "contested")
+WORDS_CHARACTERS = 20_000
+
+
+class ReviewItem(Struct, frozen=True, kw_only=True):
+    # `<paper>/<claim>`.
+    id: str
+    kind: WaitingFor
+    claim: str
+    paper: str
+    reason: str
+    options: tuple[str, ...] = ()
+
+
+class Review:
+    def __init__(self, speaker: Speaker) -> None:
+        self._speaker = speaker
+
+    async def approve(self, paper: str, claims: Sequence[str] = ()) -> list[str]:
+        """Approves these claims as they stand, or all that wait. Returns the ids that were approved."""
+        ledger = await self._ledger(paper)
+        entries = [_entry(ledger, paper, name) for name in claims] or ledger.listed()
+        versions = {entry.claim.id: entry.version for entry in entries if not entry.approved}
+        if versions:
+            await self._speaker.say(ClaimsApproved(versions=versions), paper, after=_last_proposal(ledger))
+        return list(versions)
+
+    async def edit(self, paper: str, claims: Sequence[Claim], dropped: Sequence[str] = ()) -> list[str]:
+        """Changes or adds claims, and drops others. Returns the ids that changed."""
+        ledger = await self._ledger(paper)
+        standing = {entry.claim.id: entry.claim for entry in ledger.listed()}
+        changed = tuple(claim for claim in claims if standing.get(claim.id) != claim)
+        gone = tuple(_entry(ledger, paper, name).claim.id for name in dropped)
+        if changed or gone:
+            await self._speaker.say(
+                ClaimsEdited(claims=changed, dropped=gone), paper, after=_last_proposal(ledger)
+            )
+        return [*(claim.id for claim in changed), *gone]
+
+    async def answer(self, paper: str, claim: str, answer: str) -> None:
+        """Answers an agent's question. An option's number stands for the option."""
+        verdict = await self._verdict(paper, claim, "answer")
+        options = {str(number): option for number, option in enumerate(verdict.report.options, 1)}
+        words = options.get(answer.strip()) or _words(answer, "answer")
+        await self._say(QuestionAnswered(verdict_id=verdict.id, answer=words), verdict)
+
+    async def judge(self, paper: str, claim: str, verdict: Verdict, reason: str) -> None:
+        """Gives a person's verdict. `falsified` still needs its sign-off."""
+        if verdict not in JUDGEMENTS:
+            raise InputError(f'"{verdict}" is no verdict. {did_you_mean(verdict, JUDGEMENTS)}')
+        last = await self._verdict(paper, claim, "judgement", "sign-off", "answer")
+        await self._say(
+            JudgementGiven(verdict_id=last.id, verdict=verdict, reason=_words(reason, "reason")), last
+        )
+
+    async def sign_off(self, paper: str, claim: str, note: str = "") -> None:
+        verdict = await self._verdict(paper, claim, "sign-off")
+        await self._say(VerdictSignedOff(verdict_id=verdict.id, note=note and _words(note, "note")), verdict)
+
+    async def challenge(self, paper: str, claim: str, reason: str) -> None:
+        verdict = await self._verdict(paper, claim)
+        if verdict.report.verdict == "pending":
+            raise InputError(f'The claim "{claim}" is pending, so there is no verdict to challenge.')
+        await self._say(VerdictChallenged(verdict_id=verdict.id, reason=_words(reason, "reason")), verdict)
+
+    async def attach_authors_answer(self, paper: str, claim: str, text: str) -> None:
+        verdict = await self._verdict(paper, claim)
+        await self._say(AuthorsAnswered(verdict_id=verdict.id, text=_words(text, "answer")), verdict)
+
+    async def _ledger(self, paper: str) -> Ledger:
+        ledger = fold(await self._speaker.bus.history(self._speaker.challenge, paper))
+        if ledger.submission is None:
+            raise InputError(f'There is no paper "{paper}" in the challenge "{self._speaker.challenge}".')
+        return ledger
+
+    async def _verdict(self, paper: str, claim: str, *awaited: WaitingFor) -> VerdictIssued:
+        verdict = _entry(await self._ledger(paper), paper, claim).verdict
+        if verdict is None:
+            raise InputError(
+                f'The claim "{claim}" has no verdict yet. See what waits: reprobridge review list'
+            )
+        if awaited and verdict.report.waiting_for not in awaited:
+            raise InputError(
+                f'The claim "{claim}" is {verdict.report.verdict} and waits for '
+                f"{verdict.report.waiting_for or 'nothing'}, not for {awaited[0]}."
+            )
+        return verdict
+
+    async def _say(self, event: Event, verdict: VerdictIssued) -> None:
+        await self._speaker.say(replace(event, claim=verdict.claim), verdict.paper, after=verdict.id)
+
+
+def _entry(ledger: Ledger, paper: str, claim: str) -> ClaimLedger:
+    if claim not in ledger.claims:
+        raise InputError(f'The paper "{paper}" has no claim "{claim}". {did_you_mean(claim, ledger.claims)}')
+    return ledger.claims[claim]
+
+
+def _last_proposal(ledger: Ledger) -> str | None:
+    edits = [
+        event.id
+        for event in ledger.events.values()
+        if event is ledger.proposal or isinstance(event, ClaimsEdited)
+    ]
+    return edits[-1] if edits else None
+
+
+def _words(text: str, what: str) -> str:
+    if not text.strip() or len(text) > WORDS_CHARACTERS:
+        raise InputError(f"The {what} must have 1 to {WORDS_CHARACTERS:,} characters.")
+    return text.strip()

@@ -1,0 +1,1 @@
+"""Wires agents, recorder and ports into a running system. Nothing else knows them all."""

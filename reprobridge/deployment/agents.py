@@ -1,0 +1,112 @@
+"""Each agent with its ports. An agent's code is imported when its first event comes."""
+
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from reprobridge.agents.judge import agent as judge
+from reprobridge.bus.connection import Bus
+from reprobridge.bus.effects import Delivery, answering, deciding
+from reprobridge.bus.histories import Histories
+from reprobridge.bus.runner import Agent
+from reprobridge.deployment.settings import Settings
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.artifacts import ArtifactRefined, ArtifactRequested
+from reprobridge.domain.events.differentials import AttemptRequested, BoundariesRequested, DisagreementFound
+from reprobridge.domain.events.papers import PaperSubmitted
+from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
+from reprobridge.domain.ledger import fold
+from reprobridge.domain.ports import Lab
+
+
+@dataclass
+class Ports:
+    bus: Bus
+    settings: Settings
+    histories: Histories
+
+    @cached_property
+    def lab(self) -> Lab:
+        from reprobridge.sandbox.lab import open_lab
+
+        return open_lab(self.settings.sandbox, self.bus.blobs)
+
+
+async def _extract(ports: Ports, delivery: Delivery) -> Sequence[Event]:
+    from reprobridge.agents.extractor.agent import extract
+
+    assert isinstance(delivery.event, PaperSubmitted)
+    return await extract(delivery.event, papers=ports.bus.papers)
+
+
+async def _refine(ports: Ports, delivery: Delivery) -> Sequence[Event]:
+    from reprobridge.agents.refiner.agent import refine
+
+    assert isinstance(delivery.event, ArtifactRequested)
+    return await refine(delivery.event, lab=ports.lab, settings=ports.settings.refiner)
+
+
+async def _reproduce(ports: Ports, delivery: Delivery) -> Sequence[Event]:
+    from reprobridge.agents.reproducer.agent import reproduce
+
+    assert isinstance(delivery.event, ReproductionRequested)
+    return await reproduce(delivery.event, lab=ports.lab)
+
+
+async def _audit(ports: Ports, delivery: Delivery) -> Sequence[Event]:
+    from reprobridge.agents.auditor.agent import audit
+
+    event = delivery.event
+    assert isinstance(event, ReproductionFinished)
+    await ports.histories.reach(delivery.sequence)
+    history = await ports.histories.read(event.challenge, event.paper, event.claim)
+    # As things stood when the reproduction was asked for: the claim may have been edited since.
+    ledger = fold(history[: [past.id for past in history].index(event.cause or "")])
+    repository = ledger.submission.repository if ledger.submission else None
+    setup = event.reproduction.setup
+    artifacts = (past for past in history if isinstance(past, ArtifactRefined))
+    return await audit(
+        event,
+        claim=ledger.versions[event.reproduction.claim_version],
+        original=repository.tree if repository else None,
+        source_folder=next((a.source_folder for a in artifacts if setup and a.artifact == setup.tree), ""),
+        lab=ports.lab,
+        settings=ports.settings.auditor,
+    )
+
+
+async def _rerun(ports: Ports, delivery: Delivery) -> Sequence[Event]:
+    from reprobridge.agents.differential import agent
+
+    event, lab, settings = delivery.event, ports.lab, ports.settings.differential
+    if isinstance(event, DisagreementFound):
+        return await agent.explain(event, lab=lab, settings=settings)
+    if isinstance(event, AttemptRequested):
+        return await agent.attempt(event, lab=lab, settings=settings)
+    assert isinstance(event, BoundariesRequested)
+    return await agent.probe_boundaries(event, lab=lab, settings=settings)
+
+
+_HANDLERS: dict[str, Callable[[Ports, Delivery], Awaitable[Sequence[Event]]]] = {
+    "extractor": _extract,
+    "refiner": _refine,
+    "reproducer-a": _reproduce,
+    "reproducer-b": _reproduce,
+    "auditor": _audit,
+    "differential": _rerun,
+}
+AGENTS = (*_HANDLERS, "judge")
+NEED_SANDBOX = frozenset(_HANDLERS) - {"extractor"}
+NEED_HISTORY = frozenset({"auditor", "judge"})
+
+
+def wire(name: str, ports: Ports) -> Agent:
+    if name == "judge":
+        decide = partial(judge.decide, settings=ports.settings.judge)
+        process = deciding(ports.bus, ports.histories, name, decide, judge.scope)
+        return Agent(name=name, inbox=name, process=process, concurrency=64, grace_seconds=10)
+    # The sandbox's slots limit what really runs; twice as many in hand keep a slow paper from blocking others.
+    concurrency = 2 * (ports.settings.sandbox.slots or os.cpu_count() or 1)
+    process = answering(ports.bus, name, partial(_HANDLERS[name], ports))
+    return Agent(name=name, inbox=name, process=process, concurrency=concurrency)
