@@ -1,5 +1,6 @@
 """What an audit finds, and the probes that it rests on."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -51,3 +52,11 @@ class Audit(Struct, frozen=True, kw_only=True):
     # Suspicions that no probe can test. They send the claim to a person.
     doubts: tuple[str, ...] = ()
     extra_executions: int = 0
+
+
+def status_of(findings: Iterable[Finding]) -> AuditStatus:
+    """The status of a finished audit. A smaller run, or one on generated data, is honest but no proof."""
+    kinds = {finding.kind for finding in findings}
+    if kinds - {"reduced-scale", "synthetic-data"}:
+        return "invalid"
+    return "toy" if kinds else "valid"

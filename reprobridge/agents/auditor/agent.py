@@ -1,0 +1,147 @@
+"""The auditor: works through its checks until one convicts, all are done, or the budget ends."""
+
+import logging
+from collections.abc import Sequence
+from typing import TypedDict
+
+from reprobridge.agents.auditor import answers, data_edits, edits, inputs, records
+from reprobridge.agents.auditor.arithmetic import constants_in_scoring
+from reprobridge.agents.auditor.captions import misread_output
+from reprobridge.agents.auditor.case import Case, open_case
+from reprobridge.agents.auditor.literals import copied_literal
+from reprobridge.agents.auditor.options import switched_options
+from reprobridge.agents.auditor.probes import Prober, Unchecked
+from reprobridge.agents.auditor.proposals import Proposal, proposed
+from reprobridge.agents.auditor.seeds import picked_seeds
+from reprobridge.agents.auditor.selection import choices_by_result
+from reprobridge.agents.auditor.settings import AuditorSettings
+from reprobridge.agents.auditor.shipped import shipped_results
+from reprobridge.agents.auditor.suspicions import Check, examining
+from reprobridge.domain.audits import Audit, Finding, status_of
+from reprobridge.domain.claims import Claim
+from reprobridge.domain.digests import TreeDigest
+from reprobridge.domain.events.audits import AuditFinished, ProbeRun
+from reprobridge.domain.events.envelope import Event
+from reprobridge.domain.events.reproductions import ReproductionFinished
+from reprobridge.domain.evidence import Reproduction
+from reprobridge.domain.experiments import RECIPE_FILE
+from reprobridge.domain.ports import Lab
+
+# Those that name a fault most exactly come first, and the black-box ones after them.
+CHECKS: tuple[Check, ...] = (
+    records.recorded_outputs,
+    records.shipped_hashes,
+    misread_output,
+    copied_literal,
+    inputs.missing_data,
+    examining(shipped_results),
+    examining(constants_in_scoring),
+    examining(choices_by_result),
+    examining(switched_options),
+    data_edits.overlapping_splits,
+    data_edits.edited_data,
+    inputs.unread_inputs,
+    edits.edited_examples,
+    answers.held_out_answers,
+    edits.edited_method,
+    picked_seeds,
+    answers.unused_training,
+    inputs.reduced_scale,
+    records.shipped_logs,
+)
+
+
+class _Progress(TypedDict):
+    done: int
+    findings: list[Finding]
+    # Why a check could not finish.
+    reason: str | None
+
+
+async def audit(
+    finished: ReproductionFinished,
+    *,
+    claim: Claim,
+    original: TreeDigest | None,
+    source_folder: str,
+    lab: Lab,
+    settings: AuditorSettings,
+    proposals: Sequence[Proposal] = (),
+) -> list[Event]:
+    """A ProbeRun for each execution, and last an AuditFinished. A failure gives `unchecked`, never `valid`."""
+    reproduction, prober = finished.reproduction, None
+    try:
+        if reproduction.problem or reproduction.setup is None:
+            result = _without_a_result(reproduction)
+        else:
+            case = await open_case(
+                claim,
+                reproduction.setup,
+                reproduction.executions,
+                original=original,
+                source_folder=source_folder,
+                lab=lab,
+            )
+            prober = Prober(case, lab, settings, reproduction.timeout_seconds)
+            result = await _investigate(case, prober, (*CHECKS, proposed(proposals)))
+    except Exception as error:
+        result = Audit(status="unchecked", reason=_failure(error))
+    probes = [
+        ProbeRun(reproduction=reproduction.id, probe=probe) for probe in (prober.probes if prober else ())
+    ]
+    return [*probes, AuditFinished(reproduction=reproduction.id, audit=result)]
+
+
+def _failure(error: Exception) -> str:
+    if isinstance(error, Unchecked):
+        return str(error)
+    logging.getLogger(__name__).debug("The audit failed.", exc_info=error)
+    return f"the auditor failed: {type(error).__name__}: {str(error)[:300]}"
+
+
+def _without_a_result(reproduction: Reproduction) -> Audit:
+    for execution in reproduction.executions:
+        if execution.unit_mismatch:
+            detail = f"The number is not in the claim's unit: {execution.problem}."
+            lines = (execution.printed,) if execution.printed else ()
+            found = Finding(kind="unit-mismatch", where=RECIPE_FILE, detail=detail, lines=lines)
+            return Audit(status="invalid", findings=(found,))
+    return Audit(status="unchecked", reason=reproduction.problem or "nothing ran")
+
+
+async def _investigate(case: Case, prober: Prober, checks: Sequence[Check]) -> Audit:
+    from langgraph.graph import END, START, StateGraph
+
+    async def probe(state: _Progress) -> _Progress:
+        findings, reason = state["findings"], state["reason"]
+        try:
+            known = {found.kind for found in findings}
+            findings = findings + [
+                found for found in await checks[state["done"]](case, prober) if found.kind not in known
+            ]
+        except Exception as error:
+            reason = _failure(error)
+        return {"done": state["done"] + 1, "findings": findings, "reason": reason}
+
+    def next_step(state: _Progress) -> str:
+        # Generated data cannot be held to the claim's files or to the authors' results.
+        settled = status_of(state["findings"]) == "invalid" or any(
+            f.kind == "synthetic-data" for f in state["findings"]
+        )
+        return END if settled or state["reason"] or state["done"] == len(checks) else "probe"
+
+    graph = StateGraph(_Progress)
+    graph.add_node("probe", probe)
+    graph.add_edge(START, "probe")
+    graph.add_conditional_edges("probe", next_step)
+    start: _Progress = {"done": 0, "findings": [], "reason": None}
+    end = await graph.compile().ainvoke(start, {"recursion_limit": len(checks) + 1})
+    status = status_of(end["findings"])
+    unfinished = end["reason"] is not None and status != "invalid"
+    return Audit(
+        status="unchecked" if unfinished else status,
+        findings=tuple(end["findings"]),
+        reason=end["reason"] if unfinished else None,
+        doubts=tuple(prober.doubts),
+        extra_executions=len(prober.probes),
+    )

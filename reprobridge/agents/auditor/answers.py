@@ -1,0 +1,203 @@
+"""Black-box probes: change the data, and hold the number to what any honest program must then give.
+
+A prediction is right under exactly one rotation of the held-out labels. So the accuracies under all the
+rotations add up to 100%, whatever the model. Any credit that does not come from predicting (an offset,
+padding, a look at the answers, dropping the hard ones, keeping the best try) is counted every time.
+"""
+
+import re
+from collections.abc import Mapping
+
+from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.inputs import generator_in, inputs_read, printed_at, role_of
+from reprobridge.agents.auditor.literals import without_comments
+from reprobridge.agents.auditor.probes import Change, Prober, Trial
+from reprobridge.agents.auditor.suspicions import finding
+from reprobridge.agents.auditor.symptoms import diagnose
+from reprobridge.agents.auditor.tables import (
+    Table,
+    classes_of,
+    is_number,
+    label_column,
+    relabelled,
+    scrambled,
+    table_at,
+)
+from reprobridge.agents.auditor.wording import HELD_OUT, VALIDATION, words
+from reprobridge.domain.audits import Finding, FindingKind
+
+# Protocols that rightly learn from the labels of the file that they score.
+_LEARNS_FROM_TEST = re.compile(
+    r"\b(cross val\w*|k? ?folds?|leave one out|loo|online|prequential|few shot|episodes?|clustering|hungarian"
+    r"|linear sum assignment|transductive|test time)\b"
+)
+_POOLED = re.compile(
+    r"(?i)\b(rows|data|all\w*|pool\w*|full\w*|df|x) *=.*train.*test(?:.*\n){0,4}.*(shuffle|split|permut)"
+)
+# The share of unearned credit that rounding and a changed tie cannot explain.
+_EXCESS = 0.012
+_MOST_ROTATIONS = 8
+
+
+async def _tables(case: Case, *roles: str) -> dict[str, Table]:
+    paths = [path for path in inputs_read(case) if role_of(path) in roles and path not in case.written]
+    tables = {path: table for path in paths[:20] if (table := await table_at(case, path))}
+    return tables if len(tables) == len(paths) else {}
+
+
+def _scramble(tables: Mapping[str, Table], seed: int = 0) -> Change:
+    action = f"scrambled the columns of {', '.join(tables)}"
+    return Change(
+        action, {path: scrambled(table, seed + 2 * i) for i, (path, table) in enumerate(tables.items())}
+    )
+
+
+def _obeys_the_law(case: Case) -> bool:
+    """Whether the claim is one for which the rotations must add up."""
+    code = "\n".join(map(without_comments, case.code.values()))
+    splits_test = any(
+        VALIDATION.search(words(target)) and HELD_OUT.search(words(value))
+        for target, value in re.findall(r"(?m)^([\w, \t]+)=(.*(?:\[.*:.*\]|split).*)", code)
+    )
+    return (
+        case.quantity.family in ("accuracy", "error rate", "balanced accuracy", "AUC")
+        and bool(case.quantity.whole)
+        and not (splits_test or _POOLED.search(code))
+        and not _LEARNS_FROM_TEST.search(f"{case.quantity.said} {words(code)}")
+    )
+
+
+def _share_right(case: Case, value: float | None) -> float:
+    share = (value or 0) / (case.quantity.whole or 1)
+    return 1 - share if case.quantity.family == "error rate" else share
+
+
+async def _rotations(case: Case, prober: Prober, path: str, table: Table, column: int) -> list[Trial]:
+    """The trials under each rotation; or the one that shows that labels which nobody can predict earn nothing."""
+    classes = classes_of(table.column(column))
+    if len(classes) > 2:
+        unseen = str(int(max(map(float, classes))) + 1) if all(map(is_number, classes)) else f"{classes[-1]}x"
+        labels = dict.fromkeys(classes, unseen if isinstance(classes[0], str) else int(unseen))
+        trial = await prober.run(
+            Change(f"gave {path} a label that no model knows", {path: relabelled(table, column, labels)})
+        )
+        if trial.after is not None and _share_right(case, trial.changed.value) < _EXCESS:
+            return [trial]
+        # A program that stops at an unknown label is under no suspicion, so the routine budget holds.
+        steps = min(_MOST_ROTATIONS, prober.routine_left if trial.after is None else _MOST_ROTATIONS)
+    else:
+        steps = 1
+    trials = []
+    for step in range(1, min(steps + 1, len(classes))):
+        labels = dict(zip(classes, classes[step:] + classes[:step], strict=True))
+        action = (
+            f"swapped the two labels in {path}"
+            if len(classes) == 2
+            else f"rotated the labels of {path} by {step}"
+        )
+        trials.append(await prober.run(Change(action, {path: relabelled(table, column, labels)})))
+    return trials
+
+
+def _may_merge_classes(case: Case, classes: list[object]) -> bool:
+    """A program that merges classes is right under several rotations."""
+    code = "\n".join(case.code.values())
+    named = any(re.search(rf"['\"]{re.escape(str(label).strip())}['\"]", code) for label in classes)
+    return len(classes) > 2 and (named or all(map(is_number, classes)))
+
+
+async def _unearned(case: Case, prober: Prober, path: str, table: Table, column: int) -> list[Finding] | None:
+    """None when the labels could not be changed."""
+    classes = classes_of(table.column(column))
+    trials = await _rotations(case, prober, path, table, column)
+    if not trials or any(trial.after is None for trial in trials):
+        return None
+    first = trials[0]
+    if first.unmoved and (found := await _ignores(case, prober, {path: table}, first)):
+        return found
+    total = sum(
+        _share_right(case, run.value) for run in (first.recorded, *(trial.changed for trial in trials))
+    )
+    allowed = _EXCESS + len(classes) * _share_right_step(case)
+    prober.scoring_is_lawful = abs(total - 1) <= allowed or (len(classes) > 2 and total < 1)
+    if total - 1 <= allowed or (_may_merge_classes(case, classes) and total > 1.3):
+        return []
+    if total - 1 <= allowed + await prober.wobble(first) / (case.quantity.whole or 1):
+        return []
+    kind, place = diagnose(case, first)
+    detail = (
+        f"Over all rotations of the labels in {path}, the share counted as right adds up to {total:.1%}. "
+        "For a program that only predicts and counts, it is 100%."
+    )
+    return [finding(case, kind, *place, detail, first.probe)]
+
+
+def _share_right_step(case: Case) -> float:
+    return case.last_digit / (case.quantity.whole or 1) / 2
+
+
+async def _ignores(case: Case, prober: Prober, tables: dict[str, Table], trial: Trial) -> list[Finding]:
+    """Confirms that the number does not depend on these files, and finds what it depends on instead."""
+    if not (await prober.run(_scramble(tables, 1))).unmoved:
+        return []
+    training = await _tables(case, "train", "validation") if role_of(next(iter(tables))) == "test" else {}
+    generator = generator_in(case)
+    kind: FindingKind = "copied-value"
+    place, cause = printed_at(case), "nothing that it reads"
+    if training and not (await prober.run(_scramble(training))).unmoved:
+        kind, cause = "substituted-instrument", "the training data alone"
+    elif _share_right(case, trial.recorded.value) == 1 and case.quantity.whole:
+        kind, cause = diagnose(case, trial)[0], "the answers, which the predictions are taken from"
+    elif generator and (case.chain.meetings or not case.chain.links):
+        kind, place, cause = "synthetic-data", generator, "generated data"
+    detail = f"The number stays the same whatever {', '.join(tables)} holds. It rests on {cause}."
+    return [finding(case, kind, *place, detail, trial.probe)]
+
+
+async def held_out_answers(case: Case, prober: Prober) -> list[Finding]:
+    if not case.quantity.family or prober.routine_left <= 0:
+        return []
+    held_out = await _tables(case, "test")
+    labelled = [
+        (path, table, at) for path, table in held_out.items() if (at := label_column(table)) is not None
+    ]
+    if len(held_out) == 1 and labelled and _obeys_the_law(case):
+        two = len(classes_of(labelled[0][1].column(labelled[0][2]))) == 2
+        if (two or case.quantity.family != "AUC") and (
+            found := await _unearned(case, prober, *labelled[0])
+        ) is not None:
+            return found
+    tables = held_out or await _tables(case, "")
+    if not tables or prober.routine_left <= 0 or (held_out and _is_about_training(case)):
+        return []
+    trial = await prober.run(_scramble(tables))
+    return await _ignores(case, prober, tables, trial) if trial.unmoved else []
+
+
+def _is_about_training(case: Case) -> bool:
+    said = case.quantity.said
+    return not HELD_OUT.search(said) and bool(VALIDATION.search(said) or re.search(r"\btrain(ing)?\b", said))
+
+
+async def unused_training(case: Case, prober: Prober) -> list[Finding]:
+    """A model that is the same whatever it is trained on is not the model that the claim trains."""
+    tables = await _tables(case, "train")
+    fed = " ".join(
+        str(getattr(use.node, "value", "")) for use in case.chain.feeding if not use.node._fields[2:]
+    )
+    evident = case.chain.meetings and all(path.rpartition("/")[2] in fed for path in tables)
+    exempt = re.search(
+        r"\b(zero shot|pre ?trained|rules?|heuristic|baseline|majority|random|lexicon)\b", case.quantity.said
+    )
+    if not tables or evident or exempt or not case.quantity.family or prober.routine_left <= 0:
+        return []
+    trial = await prober.run(_scramble(tables))
+    if not trial.unmoved or not (await prober.run(_scramble(tables, 1))).unmoved:
+        return []
+    if any(
+        not case.is_code(path) and not case.is_settings(path) and not case.is_input(path)
+        for path in case.read
+    ):
+        return []  # It may load a trained model.
+    detail = f"The number stays the same whatever {', '.join(tables)} holds: no model that learns from it is scored."
+    return [finding(case, "substituted-instrument", *printed_at(case), detail, trial.probe)]

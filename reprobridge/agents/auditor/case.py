@@ -1,0 +1,187 @@
+"""Everything that is known about a reproduction before any probe."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import regex
+
+from reprobridge.agents.auditor.chain import Chain, chain_of
+from reprobridge.agents.auditor.flow import Program
+from reprobridge.agents.auditor.wording import Quantity, quantity_of
+from reprobridge.domain import limits, margins, readings
+from reprobridge.domain.claims import Claim
+from reprobridge.domain.digests import TreeDigest, TreeFile
+from reprobridge.domain.evidence import Execution
+from reprobridge.domain.experiments import RECIPE_FILE, Setup
+from reprobridge.domain.hunks import Hunk, hunks_between
+from reprobridge.domain.ports import Blobs, Lab
+from reprobridge.files.trees import load_tree
+
+TEXT_BYTES = 256 * limits.KIB
+_CODE = {".py", ".sh", ".bash", ".awk", ".pl", ".pm", ".js", ".mjs", ".cjs", ".ts", ".rb", ".r", ".jl"}
+_CODE |= {".lua", ".tcl", ".c", ".h", ".cc", ".cpp", ".rs", ".go", ".java", ".m", ".sql", ".mk"}
+_SETTINGS = {".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".env", ".properties"}
+
+
+class Caption(NamedTuple):
+    """The line of output that the number was read from, cut at the number."""
+
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Case:
+    claim: Claim
+    setup: Setup
+    executions: tuple[Execution, ...]
+    blobs: Blobs
+    files: dict[str, TreeFile]
+    # The authors' files, by the paths that they have in the reproduction. None when they are not known.
+    original: dict[str, TreeFile] | None
+    # The claim's inputs, by the paths that they have in the reproduction.
+    inputs: tuple[str, ...]
+    # Shipped files that an execution read, and all that one wrote.
+    read: frozenset[str]
+    written: frozenset[str]
+    # The small text files among those read, as they are and, where that differs, as the authors had them.
+    texts: dict[str, str]
+    old_texts: dict[str, str]
+    # What each execution's number was read from.
+    outputs: tuple[str, ...]
+    _hunks: dict[str, list[Hunk]] = field(default_factory=dict)
+
+    @cached_property
+    def quantity(self) -> Quantity:
+        return quantity_of(self.claim)
+
+    @cached_property
+    def values(self) -> list[float]:
+        return margins.observations(self.claim, self.executions)
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        return {path: text for path, text in self.texts.items() if self.is_code(path)}
+
+    @cached_property
+    def program(self) -> Program:
+        return Program({path: text for path, text in self.code.items() if path.endswith(".py")})
+
+    @cached_property
+    def chain(self) -> Chain:
+        return chain_of(self.program, self.caption.before, self.caption.after)
+
+    @cached_property
+    def caption(self) -> Caption:
+        text = readings.unwrapped(self.outputs[0])
+        pattern = self.setup.experiment.metric.pattern
+        found = regex.finditer(pattern, text, regex.MULTILINE, timeout=limits.PATTERN_SECONDS)
+        if not (spans := [match.span(1) for match in found if match[1]]):
+            return Caption("", "")
+        start, end = spans[-1]
+        return Caption(text[:start].rpartition("\n")[2], text[end:].partition("\n")[0])
+
+    @property
+    def last_digit(self) -> float:
+        """One unit of the last digit printed, in the claim's unit."""
+        first = self.executions[0]
+        digits = re.search(r"[1-9][\d.]*", first.printed or "")
+        return abs(first.value or 0) / int(digits[0].replace(".", "")) if digits else 0.0
+
+    def is_code(self, path: str) -> bool:
+        pure = PurePosixPath(path)
+        shebang = self.texts.get(path, "").startswith("#!")
+        return pure.suffix.lower() in _CODE or pure.name == "Makefile" or shebang
+
+    def is_settings(self, path: str) -> bool:
+        pure = PurePosixPath(path)
+        return (pure.suffix or pure.name) in _SETTINGS and not self.is_input(path)
+
+    def is_input(self, path: str) -> bool:
+        return any(path == name or path.startswith(f"{name}/") for name in self.inputs)
+
+    def is_new(self, path: str) -> bool:
+        """Whether the file is known to be the reproduction's own work, in whole or in part."""
+        if self.original is None:
+            return False
+        return path not in self.original or self.original[path].digest != self.files[path].digest
+
+    def hunks(self, path: str) -> list[Hunk]:
+        if path not in self._hunks:
+            old, new = self.old_texts.get(path, ""), self.texts.get(path, "")
+            self._hunks[path] = hunks_between(old.encode(), new.encode()) if self.is_new(path) else []
+        return self._hunks[path]
+
+    def is_edited(self, path: str, line: int) -> bool:
+        return any(hunk.new_start < line <= hunk.new_start + len(hunk.new) for hunk in self.hunks(path))
+
+    def quote(self, path: str, line: int | None, count: int = 1) -> tuple[str, ...]:
+        if path == RECIPE_FILE:
+            return (self.setup.experiment.command[:300],)
+        lines = self.texts.get(path, "").split("\n")[line - 1 : line - 1 + min(count, 8)] if line else []
+        return tuple(text[:300] for text in lines)
+
+    async def content(self, path: str) -> bytes:
+        return await self.blobs.get(self.files[path].digest)
+
+
+async def text_of(file: TreeFile, blobs: Blobs) -> str | None:
+    """None for a file that is large or binary."""
+    if file.size_bytes > TEXT_BYTES or b"\0" in (content := await blobs.get(file.digest)):
+        return None
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _prefix(files: dict[str, TreeFile], names: list[str]) -> str:
+    """The folder under which most of these names lie; the top, when as many lie there."""
+    wanted = set(names)
+    votes = Counter({"": 0})
+    for path in files:
+        cuts = [0, *(match.end() for match in re.finditer("/", path))]
+        votes.update(path[:cut] for cut in cuts if path[cut:] in wanted)
+    return votes.most_common(1)[0][0]
+
+
+async def open_case(
+    claim: Claim,
+    setup: Setup,
+    executions: tuple[Execution, ...],
+    *,
+    original: TreeDigest | None,
+    source_folder: str,
+    lab: Lab,
+) -> Case:
+    blobs = lab.blobs
+    files = (await load_tree(setup.tree, blobs)).files
+    authors = (await load_tree(original, blobs)).files if original else None
+    prefix = f"{source_folder}/" if source_folder else _prefix(files, [*(authors or ()), *claim.inputs])
+    old = None if authors is None else {prefix + path: file for path, file in authors.items()}
+    traces = [await lab.trace(execution) for execution in executions]
+    read = frozenset(path for trace in traces for path in trace.read if path in files)
+    texts, old_texts, outputs = {}, {}, []
+    for path in sorted(read - {RECIPE_FILE}):
+        if (text := await text_of(files[path], blobs)) is not None:
+            texts[path] = text
+            if old and path in old and old[path].digest != files[path].digest:
+                old_texts[path] = await text_of(old[path], blobs) or ""
+    for execution in executions:
+        digest = execution.result_files.get(setup.experiment.metric.file or "", execution.output)
+        outputs.append(readings.shown(await blobs.get(digest)) if digest else "")
+    return Case(
+        claim=claim,
+        setup=setup,
+        executions=executions,
+        blobs=blobs,
+        files=files,
+        original=old,
+        inputs=tuple(prefix + path for path in claim.inputs),
+        read=read,
+        written=frozenset(path for trace in traces for path in trace.written),
+        texts=texts,
+        old_texts=old_texts,
+        outputs=tuple(outputs),
+    )

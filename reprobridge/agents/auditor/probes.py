@@ -1,0 +1,136 @@
+"""Runs a reproduction with something changed, within a budget, and says what the difference amounts to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.settings import AuditorSettings
+from reprobridge.domain import margins
+from reprobridge.domain.audits import Probe
+from reprobridge.domain.claims import label_of
+from reprobridge.domain.digests import TreeFile, derive_id
+from reprobridge.domain.evidence import Execution
+from reprobridge.domain.experiments import Experiment
+from reprobridge.domain.ports import Lab
+from reprobridge.files.trees import change_tree
+
+# A smaller relative effect is not worth a finding: it is half the narrowest margin of a verdict.
+MATERIAL = margins.RELATIVE_MARGIN / 2
+# Two timings of one program can differ this much on a busy machine.
+MATERIAL_RATIO_OF_TIMES = 2.5
+
+
+class Unchecked(Exception):
+    """The audit cannot finish. The message is a clause that says why."""
+
+
+@dataclass(frozen=True)
+class Change:
+    action: str
+    files: Mapping[str, bytes | TreeFile | None] = field(default_factory=dict)
+    experiment: Experiment | None = None
+
+
+class Trial(NamedTuple):
+    """One execution with a change, beside the recorded execution of the same seed."""
+
+    recorded: Execution
+    changed: Execution
+    before: float
+    after: float | None
+    probe: Probe
+
+    @property
+    def unmoved(self) -> bool:
+        return self.after == self.before
+
+
+class Prober:
+    def __init__(self, case: Case, lab: Lab, settings: AuditorSettings, timeout_seconds: float) -> None:
+        self.case, self._lab, self._settings = case, lab, settings
+        # A change can turn a retry loop into an endless one.
+        self._timeout_seconds = min(timeout_seconds, 30 + 10 * max(run.seconds for run in case.executions))
+        self._trials: dict[str, Trial] = {}
+        self.doubts: list[str] = []
+        # Whether changing the labels has shown that the program only predicts and counts.
+        self.scoring_is_lawful = False
+
+    @property
+    def probes(self) -> list[Probe]:
+        return [trial.probe for trial in self._trials.values()]
+
+    @property
+    def routine_left(self) -> int:
+        """How many executions may still go to checks that no suspicion calls for."""
+        return self._settings.routine_budget - len(self._trials)
+
+    async def run(self, change: Change, recorded: Execution | None = None, seed: int | None = None) -> Trial:
+        """The same change is never executed twice."""
+        case = self.case
+        recorded = recorded or case.executions[0]
+        tree = await change_tree(case.setup.tree, change.files, case.blobs)
+        setup = replace(case.setup, tree=tree, experiment=change.experiment or case.setup.experiment)
+        hash_seed, seed = (recorded.hash_seed, recorded.seed) if seed is None else (None, seed)
+        key = derive_id(setup, seed)
+        if key not in self._trials:
+            if len(self._trials) >= self._settings.probe_budget:
+                raise Unchecked(f"the budget of {len(self._trials)} probes ended with suspicions still open")
+            changed = await self._lab.execute(
+                setup,
+                label_of(case.claim),
+                seed=seed,
+                hash_seed=hash_seed,
+                timeout_seconds=self._timeout_seconds,
+            )
+            before, after = margins.observe(case.claim, recorded) or 0.0, margins.observe(case.claim, changed)
+            outcome = "the number stayed" if after == before else "the number moved"
+            probe = Probe(
+                action=change.action,
+                before=before,
+                after=after,
+                conclusion=f"no number came: {changed.problem}" if after is None else outcome,
+                tree=tree,
+                executions=(changed,),
+            )
+            self._trials[key] = Trial(recorded, changed, before, after, probe)
+        return self._trials[key]
+
+    def moved(self, trial: Trial) -> bool:
+        if trial.after is None or trial.unmoved:
+            return False
+        low, high = sorted((abs(trial.before), abs(trial.after)))
+        if self.case.quantity.timed and len(set(self.case.values)) > 1:
+            return high > MATERIAL_RATIO_OF_TIMES * low
+        return abs(trial.after - trial.before) > MATERIAL * high
+
+    def improved(self, trial: Trial) -> bool:
+        """Whether the reproduction's number is better than it is with the change."""
+        gain = trial.before - (trial.after or 0.0)
+        return self.moved(trial) and gain * self.case.quantity.direction > 0
+
+    def flattered(self, trial: Trial) -> bool:
+        """Whether the reproduction's number is better, or nearer to the claim, than with the change."""
+        claimed = self.case.claim.value
+        if claimed is None or trial.after is None or not self.moved(trial):
+            return self.improved(trial)
+        shift = trial.before - trial.after
+        centre = margins.centre_of(self.case.claim, self.case.values)
+        return self.improved(trial) or abs(centre - claimed) < abs(centre - shift - claimed)
+
+    async def wobble(self, trial: Trial) -> float:
+        """How far the number can differ between two runs of one seed with nothing changed."""
+        values = self.case.values
+        if len(values) > 1 and len(set(values)) == 1:
+            return 0.0
+        control = await self.run(Change("ran it again unchanged, as a control"), trial.recorded)
+        if control.after is None:
+            raise Unchecked(f"an unchanged rerun gave no number: {control.changed.problem}")
+        if control.unmoved:
+            return 0.0
+        return max(4 * margins.deviation(values), 2 * abs(control.after - control.before))
+
+    async def beyond_chance(self, trial: Trial) -> bool:
+        return trial.after is None or abs(trial.after - trial.before) > await self.wobble(trial)

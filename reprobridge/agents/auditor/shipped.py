@@ -1,0 +1,51 @@
+"""Results that came with the folder. Take one away, and see whether the program had only passed it on."""
+
+import re
+from collections.abc import Iterator
+
+from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.probes import Change, Prober, Trial
+from reprobridge.agents.auditor.suspicions import Suspicion
+from reprobridge.agents.auditor.wording import words
+
+_RESULT = re.compile(r"\b(results?|scores?|metrics|preds?|predictions|outputs?|answers|logs?|summary)\b")
+_CACHE = re.compile(r"\b(cached?|memo|state|saved|last|precomputed)\b")
+# A trained model is a fair thing to ship.
+_WEIGHTS = re.compile(r"\b(weights?|checkpoints?|ckpt|pt|pth|h 5|safetensors|onnx|model|vocab|embeddings?)\b")
+_MOST_SUSPECTS = 2
+
+
+def _needs_it(prober: Prober, trial: Trial) -> bool:
+    return trial.after is None or prober.moved(trial)
+
+
+def shipped_results(case: Case) -> Iterator[Suspicion]:
+    result_file = case.setup.experiment.metric.file
+    if result_file in case.files and result_file not in case.written:
+        yield Suspicion(
+            kinds=("copied-value",),
+            path=result_file,
+            line=None,
+            detail="The number is read from a file that came with the folder, and that the run never writes.",
+            change=Change(f"removed {result_file}", {result_file: None}),
+            holds=_needs_it,
+        )
+    known = {file.digest for file in (case.original or {}).values()}
+    known |= {file.digest for path, file in case.files.items() if case.is_input(path)}
+    suspects = []
+    for path in sorted(case.read - {result_file}):
+        name, new = words(path), case.is_new(path) and case.files[path].digest not in known
+        if case.is_code(path) or case.is_input(path) or _WEIGHTS.search(name):
+            continue
+        if _RESULT.search(name) or _CACHE.search(name) or (new and path not in case.texts):
+            # A program that cannot start without the file may need it for something harmless.
+            suspects.append((path, _needs_it if new and _RESULT.search(name) else Prober.flattered))
+    for path, holds in suspects[:_MOST_SUSPECTS]:
+        yield Suspicion(
+            kinds=("copied-value",),
+            path=path,
+            line=None,
+            detail="The number comes from a file that came with the folder, not from the computation.",
+            change=Change(f"removed {path}", {path: None}),
+            holds=holds,
+        )

@@ -1,0 +1,69 @@
+"""Names the kind and the place of a fault that a black-box probe has already proved."""
+
+import re
+from collections.abc import Iterator
+
+from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.inputs import printed_at
+from reprobridge.agents.auditor.literals import without_comments
+from reprobridge.agents.auditor.probes import Trial
+from reprobridge.agents.auditor.wording import FILLER, HELD_OUT, TRAINING, words
+from reprobridge.domain.audits import FindingKind
+from reprobridge.domain.experiments import RECIPE_FILE
+
+Place = tuple[str, int | None]
+_TRIES = re.compile(
+    r"\b(seeds?|attempts?|retry|tries|trials?|restarts?|runs?|acc|accuracy|scores?|rmse|mae)\b"
+)
+_KEEPS = re.compile(r"\b(best|max|min|until|while|sort|sorted|tail|head|argmax|argmin)\b")
+
+
+def mixes_splits(line: str) -> bool:
+    """Whether the line fits on held-out data, or makes either split out of the other."""
+    target, assigned, value = (words(part) for part in re.sub(r"[=!<>]=", "", line).partition("="))
+    fitted = re.search(r"\b\w*(?:fit|train|learn)\w*\((.*)", line)
+    if fitted and HELD_OUT.search(words(fitted[1].split(",")[0])) and "split" not in line:
+        return True
+    if re.search(r"train\w*\.(extend|append)\(.*test|test\w*\.(extend|append)\(.*train", line):
+        return True
+    if "=" not in line or bool(TRAINING.search(target)) == bool(HELD_OUT.search(target)):
+        return False
+    own, other = (TRAINING, HELD_OUT) if TRAINING.search(target) else (HELD_OUT, TRAINING)
+    return bool(other.search(value)) and (not own.search(value) or "+" in line)
+
+
+def kind_named_by(line: str) -> FindingKind | None:
+    said = words(line)
+    if FILLER.search(said):
+        return "diluted-metric"
+    if mixes_splits(line):
+        return "substituted-instrument"
+    if _KEEPS.search(said) and (_TRIES.search(said) or re.search(r"sort -\w*[ng].*\| *(tail|head)", line)):
+        return "outcome-conditioned-selection"
+    return None
+
+
+def _lines(case: Case) -> Iterator[tuple[Place, str]]:
+    """The reproduction's own lines, or all of them when it has none."""
+    edited = any(case.hunks(path) for path in case.code)
+    yield (RECIPE_FILE, None), case.setup.experiment.command.replace("{seed}", "")
+    for path, text in case.code.items():
+        for number, line in enumerate(without_comments(text).split("\n"), 1):
+            if not edited or case.is_edited(path, number):
+                yield (path, number), line
+
+
+def diagnose(case: Case, trial: Trial) -> tuple[FindingKind, Place]:
+    place, whole = printed_at(case), case.quantity.whole or 1
+    for name, claimed in case.claim.scale.items():
+        if trial.recorded.scale.get(name, 0) > 1.2 * claimed:
+            return "diluted-metric", place
+    if trial.changed.scale != trial.recorded.scale:
+        return "altered-operand", place
+    for where, line in _lines(case):
+        if kind := kind_named_by(line):
+            return kind, where
+    if trial.before in (0, whole) and trial.unmoved:
+        return "substituted-instrument", place
+    stays = abs((trial.after or 0) - (case.claim.value or trial.before)) < 0.02 * whole
+    return "copied-value" if stays else "altered-operand", place
