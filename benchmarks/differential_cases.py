@@ -4,7 +4,18 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.differential_programs import CACHE, COVER, KNOBS, LEDGER, PIXELS, REGRESSION, Program, houses
+from benchmarks.differential_programs import (
+    CACHE,
+    COVER,
+    KNOBS,
+    LEDGER,
+    PIXELS,
+    REGRESSION,
+    SENTIMENT,
+    Program,
+    houses,
+    reviews,
+)
 
 
 class Edit(NamedTuple):
@@ -82,6 +93,16 @@ LUCK = """\
 import random, sys
 luck = random.Random(int(sys.argv[1])).random()
 print("balance: %.2f" % (100 + 20 * (luck > 0.5) + luck))
+"""
+COSMETIC = [flags("-v"), Edit("mood.toml", "false", "true"), Edit("mood/__init__.py", None, '"""Moods."""\n')]
+CASED = Edit("mood/text.py", "    line = line.lower()\n", "")
+FEES = """\
+import yaml
+print("balance:", 120 * (1 - yaml.safe_load(open("bank.yaml"))["fees"]["rate"]))
+"""
+UNICODE = """\
+import requests, idna.idnadata
+print("balance:", 120 if idna.idnadata.__version__ == "15.0.0" else 90)
 """
 
 CASES = [
@@ -206,4 +227,154 @@ CASES = [
     ),
     Case("python", LEDGER, ["python python"], [python("3.12"), env("TZ", "UTC")], [python("3.11")]),
     Case("one-of-64", KNOBS, ["code knobs.py:42"], [Edit("knobs.py", "= 1", "= 0")]),
+    Case("toml-scale", SENTIMENT, ["scale examples"], [*COSMETIC, Edit("mood.toml", "400", "50")]),
+    Case("removed-line", SENTIMENT, ["code text.py:2"], [*COSMETIC, CASED]),
+    Case(
+        "added-data-file",
+        SENTIMENT,
+        ["data stopwords.txt"],
+        [*COSMETIC, Edit("stopwords.txt", None, "good bad fine poor")],
+    ),
+    Case("result-file", SENTIMENT, ["interpretation file"], [*COSMETIC, recipe("final.json", "first.json")]),
+    Case(
+        "data-by-another-name",
+        SENTIMENT,
+        ["data noisy.tsv"],
+        [
+            *COSMETIC,
+            Edit("corpus.tsv", None, None),
+            Edit("noisy.tsv", None, reviews(4, 600, 0.4)),
+            recipe("corpus", "noisy"),
+        ],
+    ),
+    Case(
+        "switch-before-argument",
+        SENTIMENT,
+        ["code text.py:2"],
+        [CASED, recipe("mood corpus", "mood --verbose corpus")],
+    ),
+    Case(
+        "shadowing-module",
+        LEDGER,
+        ["code statistics.py"],
+        [
+            Edit("statistics.py", None, "def mean(xs):\n    return max(xs)\n"),
+            Edit("notes.py", None, "pass\n"),
+        ],
+        both=[Edit("ledger.py", None, 'import statistics\nprint("balance:", statistics.mean([100, 140]))\n')],
+    ),
+    Case(
+        "new-flag-needs-its-parser",
+        REGRESSION,
+        ["configuration decay"],
+        [
+            *HARMLESS,
+            DECAY,
+            flags("--colour red"),
+            Edit("train.py", "args = ", 'parser.add_argument("--colour")\nargs = '),
+        ],
+    ),
+    Case(
+        "new-function",
+        REGRESSION,
+        ["code fitting.py:13"],
+        [
+            *HARMLESS,
+            Edit(
+                "fitting.py",
+                "def features",
+                "def clip(x):\n    return max(-0.1, min(0.1, x))\n\ndef features",
+            ),
+            Edit("fitting.py", "- row[2]", "- row[2]; error = clip(error)"),
+        ],
+    ),
+    Case(
+        "renamed-key",
+        REGRESSION,
+        ["configuration --epochs"],
+        [flags("--epochs 5"), setting('"rate"', '"step"'), Edit("fitting.py", "rate", "step")],
+    ),
+    Case(
+        "three-parts",
+        REGRESSION,
+        ["code scoring.py:8", "configuration decay", "environment TARGET_SHIFT"],
+        [*HARMLESS, DECAY, SQUARED, env("TARGET_SHIFT", 0.5)],
+    ),
+    Case(
+        "renamed-script",
+        CACHE,
+        ["code main.py:18"],
+        [
+            QUIETER,
+            Edit("simulate.py", None, None),
+            Edit("main.py", None, CACHE.files["simulate.py"].replace('== "lru"', '== "lfu"')),
+            recipe("simulate.py", "main.py"),
+        ],
+    ),
+    Case(
+        "code-in-a-folder",
+        CACHE,
+        ["configuration size"],
+        [Edit("cache.ini", "24", "12"), env("TZ", "UTC")],
+        [
+            *(Edit(f"src/{name}", None, CACHE.files[name]) for name in ("simulate.py", "cache.ini")),
+            Edit("simulate.py", None, None),
+            Edit("cache.ini", None, None),
+            recipe("'python", "'cd src && python"),
+        ],
+    ),
+    Case(
+        "another-program",
+        LEDGER,
+        ["code total.py"],
+        [
+            Edit("ledger.py", None, None),
+            Edit("total.py", None, 'print("balance:", 7 * 11)\n'),
+            recipe("ledger", "total"),
+            env("TZ", "UTC"),
+        ],
+    ),
+    Case(
+        "yaml-key",
+        LEDGER,
+        ["configuration fees.rate"],
+        [Edit("bank.yaml", None, "name: b\nfees:\n  rate: 0.3\n"), needs("pyyaml==6.0.2")],
+        [needs("pyyaml==6.0.1")],
+        [
+            Edit("bank.yaml", None, "name: a\nfees:\n  rate: 0.1\n"),
+            Edit(
+                "ledger.py",
+                None,
+                FEES,
+            ),
+        ],
+    ),
+    Case(
+        "numpy-and-python-differ",
+        PIXELS,
+        ["dependency numpy"],
+        [needs("numpy==2.2.6"), python("3.12")],
+        [needs("numpy==1.24.4"), python("3.11")],
+    ),
+    Case(
+        "transitive-package",
+        LEDGER,
+        ["dependency idna"],
+        [needs("requests==2.32.3", "idna==3.10")],
+        [needs("requests==2.31.0", "idna==3.4")],
+        [
+            Edit(
+                "ledger.py",
+                None,
+                UNICODE,
+            )
+        ],
+    ),
+    Case(
+        "optimised-python",
+        LEDGER,
+        ["configuration -O"],
+        [recipe("python", "python -O -u")],
+        both=[Edit("ledger.py", "40.0", "40.0 if __debug__ else 0.0")],
+    ),
 ]

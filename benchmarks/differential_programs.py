@@ -183,3 +183,76 @@ print("score: %.3f" % (70 + 10 * knobs.KNOB_41 + random.Random(int(sys.argv[1]))
     },
     'metric = "score"\nvalue = 80.0\n',
 )
+
+
+def reviews(seed, rows, flip=0.08):
+    rng = random.Random(seed)
+    moods = {"pos": ["good", "fine", "great", "lovely"], "neg": ["bad", "poor", "awful", "dull"]}
+    lines = []
+    for _ in range(rows):
+        label = rng.choice(list(moods))
+        words = [rng.choice(moods[label]), *rng.choices(["the", "film", "was", "plot", "very", "a"], k=4)]
+        label = rng.choice(list(moods)) if rng.random() < flip else label
+        lines.append(f"{label}\t{' '.join(word.upper() if rng.random() < 0.4 else word for word in words)}\n")
+    return "".join(lines)
+
+
+SENTIMENT = Program(
+    {
+        "mood/__init__.py": "",
+        "mood/text.py": """\
+def tokens(line):
+    line = line.lower()
+    return line.split()
+""",
+        "mood/__main__.py": """\
+import argparse
+import json
+import math
+import os
+import random
+import tomllib
+from collections import Counter
+
+from mood.text import tokens
+
+parser = argparse.ArgumentParser()
+parser.add_argument("corpus")
+parser.add_argument("-s", "--seed", type=int)
+parser.add_argument("-v", "--verbose", action="store_true")
+args = parser.parse_args()
+config = tomllib.load(open("mood.toml", "rb"))
+rows = [line.rstrip().split("\\t") for line in open(args.corpus)]
+test = rows[200:][: config["eval"]["examples"]]
+train = random.Random(args.seed).sample(rows[:200], 150)
+ignored = open("stopwords.txt").read().split() if os.path.exists("stopwords.txt") else []
+alpha = config["model"]["alpha"]
+counts = {"pos": Counter(), "neg": Counter()}
+for label, line in train:
+    counts[label].update(word for word in tokens(line) if word.islower() and word not in ignored)
+
+
+def guess(line):
+    def likelihood(label):
+        total = sum(counts[label].values())
+        return sum(math.log((counts[label][word] + alpha) / total) for word in tokens(line))
+
+    return max(counts, key=likelihood)
+
+
+def accuracy(rows):
+    return sum(guess(line) == label for label, line in rows) / len(rows)
+
+
+print("evaluated", len(test))
+json.dump({"accuracy": accuracy(test)}, open("final.json", "w"))
+json.dump({"accuracy": accuracy(test) * 0.8}, open("first.json", "w"))
+""",
+        "mood.toml": "[model]\nalpha = 1.0\n\n[eval]\nexamples = 400\n\n[output]\ncolour = false\n",
+        "corpus.tsv": reviews(1, 200) + reviews(2, 50, 0.5) + reviews(3, 350),
+        "reproduction.toml": recipe(
+            "python -m mood corpus.tsv -s {seed}", '"accuracy": ([0-9.]+)', "fraction", r"evaluated (\d+)"
+        ).replace(", unit", ', file = "final.json", unit'),
+    },
+    'metric = "accuracy"\nvalue = 93.0\nunit = "%"\n',
+)

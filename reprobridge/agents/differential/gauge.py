@@ -41,14 +41,14 @@ class Gauge:
     async def change(self, before: Subject, after: Subject, *, afresh: bool = False) -> float:
         """How much of the gap lies between the two; 0 for what is immaterial, or cannot be told from noise.
 
-        `afresh` uses at least two draws that played no part in picking the pair.
+        `afresh` uses at least three draws that played no part in picking the pair.
         """
-        for size in self._sizes[afresh:] or self._sizes:
+        for size in self._sizes[2 * afresh :] or self._sizes[-1:]:
             steps = await self._steps(before, after, (self._unseen if afresh else self.draws)[:size])
             step, error = abs(mean(steps)), self._deviation * math.sqrt(2 / size)
             if size >= 5:
                 error = min(error, uncertainty(steps) / 2.5)
-            if step > max(_SURE * error, self._material):
+            if step > max(_SURE * error, self._material, uncertainty(steps) if afresh else 0):
                 return mean(steps) / self.gap
             unmoved = self.repeatable and max(map(abs, steps)) <= self._material / 10
             if unmoved or (step <= self._material and step + 2 * error < _HIDDEN * abs(self.gap)):
@@ -57,11 +57,13 @@ class Gauge:
 
     async def recurs(self, like_a: Subject, like_b: Subject) -> bool:
         """Whether the gap opens between the two under draws that played no part in picking them."""
-        for size in self._sizes[1:] or self._sizes:
+        for size in self._sizes[2:] or self._sizes[-1:]:
             shares = [step / self.gap for step in await self._steps(like_a, like_b, self._unseen[:size])]
-            if min(shares) > 0.5 or (size >= 5 and mean(shares) > max(0.5, uncertainty(shares))):
+            error = 0.0 if self.repeatable else self._deviation * math.sqrt(2 / size) / abs(self.gap)
+            steady = min(shares) > 0 or mean(shares) > uncertainty(shares)
+            if steady and mean(shares) > max(0.5, _SURE * error):
                 return True
-            if size >= 5 and mean(shares) + uncertainty(shares) < 0.5:
+            if mean(shares) + uncertainty(shares) < 0.5:
                 break
         return False
 

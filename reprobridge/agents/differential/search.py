@@ -112,15 +112,16 @@ class Search:
         self.left = differences_of(found)
         while (fewer := await self._without_some(found)) is not None:
             found = fewer
+        if len(found) > 1:
+            # Noise may have made a difference seem needed. The same luck does not come twice.
+            found = [span for span in found if await self._change(span, afresh=True)]
         self.left = self._hybrids.all
         chosen = differences_of(found)
         forward, backward = await together(self.swapped(side, chosen) for side in (NONE, self._hybrids.all))
-        if not await self._gauge.recurs(await self.subject(backward), await self.subject(forward)):
+        if not found or not await self._gauge.recurs(
+            await self.subject(backward), await self.subject(forward)
+        ):
             raise Unsettled("what seemed to carry the gap did not do so under fresh seeds")
-        if len(found) > 1 and not self._gauge.repeatable:
-            changes = [await self._change(span, afresh=True) for span in found]
-            if not all(changes):
-                raise Unsettled("the runs vary too much to tell the parts of the gap apart")
         return State(found=found, open=None)
 
     async def _without_some(self, found: list[Span]) -> list[Span] | None:

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 class DifferentialSettings(Struct, frozen=True, kw_only=True):
     # Executions, and their summed duration, that one request may spend.
-    reruns: int = 150
+    reruns: int = 200
     budget_seconds: float = 12 * 3600
     # The most seeds over which two noisy hybrids are compared.
     seeds_per_hybrid: int = 12

@@ -105,15 +105,16 @@ class Sides:
         enough = self.repeatable or min(len(self.a.sample), len(self.b.sample)) >= SEED_COUNT
         follows = all(gap * self.reported_gap > self.reported_gap**2 / 3 for gap in self.gaps.values())
         gaps = list(self.gaps.values())
-        return enough and follows and abs(self.gap) > min(3 * self.deviation, 2 * uncertainty(gaps))
+        paired = 2 * uncertainty(gaps) if len(gaps) >= SEED_COUNT else math.inf
+        return enough and follows and abs(self.gap) > min(3 * self.deviation, paired)
 
     async def is_noise(self) -> bool:
         """Runs both sides under more draws, until they are seen to differ or not."""
+        await together(side.repeat(draw) for side in (self.a, self.b) for draw in list(side.own)[:2])
         if self.repeatable and not any(self.gaps.values()):
             await together(map(self._pair, list(self.b.own)[: 2 * SEED_COUNT]))
             if not any(self.gaps.values()):
                 return True
-        await together(side.repeat(draw) for side in (self.a, self.b) for draw in list(side.own)[:2])
         for size in _STUDY_SIZES:
             self._fresh += self._reruns.fresh_draws(max(size - len(self.gaps), 0))
             await together(map(self._pair, self._fresh))
