@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -33,7 +33,8 @@ class Item(NamedTuple):
         return self.name == "-m" or (self.kind == "word" and bool(_PROGRAM.search(self.text)))
 
 
-def parse(command: str) -> list[Item]:
+def parse(command: str, words: Container[str] = ()) -> list[Item]:
+    """What follows a flag is its value, unless it is a script or one of the known `words`."""
     items: list[Item] = []
     before_program, takes_values = True, False
     for token in _TOKEN.findall(command.replace("\\\n", " ").strip()):
@@ -44,7 +45,7 @@ def parse(command: str) -> list[Item]:
             item = Item("flag", flag[0], token)
         elif assignment:
             item = Item("variable" if before_program else "flag", assignment[1], token)
-        elif takes_values and not (_PROGRAM.search(token) and not items[-1].name.startswith("--")):
+        elif takes_values and token not in words and not (_PROGRAM.search(token) and not items[-1].name.startswith("--")):
             items[-1] = items[-1]._replace(text=f"{items[-1].text} {token}")
             takes_values = items[-1].name.startswith("--")
             continue
@@ -54,6 +55,14 @@ def parse(command: str) -> list[Item]:
         takes_values = item.kind == "flag" and item.name == token
         before_program = token in (*_SEPARATORS, "env", "export") or item.kind == "variable"
     return items
+
+
+def parse_pair(a: str, b: str) -> tuple[list[Item], list[Item]]:
+    """A path that stands alone in one command is not the value of a switch in the other."""
+    items = [*parse(a), *parse(b)]
+    modules = {item.value for item in items if item.name == "-m"}
+    paths = {item.text for item in items if item.kind == "word" and re.search(r"[/.][A-Za-z]", item.text)}
+    return parse(a, paths - modules), parse(b, paths - modules)
 
 
 def join(items: Iterable[Item]) -> str:

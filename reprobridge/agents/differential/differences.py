@@ -25,6 +25,8 @@ class Difference:
     path: str | None = None
     # An import, a new definition or a new name: what another difference may need in order to run.
     enabling: bool = False
+    # Files are added first (-1) and removed last (1), so that a hybrid halfway lacks none.
+    turn: int = 0
 
 
 @dataclass

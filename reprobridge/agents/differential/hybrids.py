@@ -30,7 +30,7 @@ def listed(names: Iterable[str], most: int = 5) -> str:
 class Hybrids:
     def __init__(self, sides: Sequence[Subject], base: Setup, parts: list[Part], reruns: Reruns) -> None:
         self.a, self.b = sides
-        self.differences = [difference for part in parts for difference in part.differences]
+        self.differences = sorted((d for part in parts for d in part.differences), key=lambda d: d.turn)
         self.all: Hybrid = frozenset(self.differences)
         self._base, self._parts, self._reruns = base, parts, reruns
         self._built: dict[Hybrid, Subject | None] = {self.all: self.b, frozenset(): self.a}

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from reprobridge.agents.differential.commands import Item, join, parse
+from reprobridge.agents.differential.commands import Item, join, parse_pair
 from reprobridge.agents.differential.differences import Difference, Draft, Part, factor_of_setting
 from reprobridge.domain.experiments import Setup
 
@@ -15,10 +15,11 @@ Slot = tuple[list[Item], list[Item]]
 
 
 def arguments(a: Setup, b: Setup) -> Part:
-    slots = _aligned(parse(a.experiment.command), parse(b.experiment.command))
+    old, new = parse_pair(a.experiment.command, b.experiment.command)
+    slots = _aligned(old, new)
     differences = {place: _difference(*slot) for place, slot in enumerate(slots) if _differs(*slot)}
     if not differences and a.experiment.command.split() != b.experiment.command.split():
-        slots = [(parse(a.experiment.command), parse(b.experiment.command))]
+        slots = [(old, new)]
         differences = {0: Difference("configuration", "command", a.experiment.command, b.experiment.command)}
 
     def mix(draft: Draft, taken: Set[Difference]) -> None:

@@ -30,6 +30,12 @@ def hunks(path: str, factor: Factor, old: bytes, new: bytes) -> Part:
     return Part(list(pieces), mix)
 
 
+def related(old: bytes, new: bytes) -> bool:
+    """Whether one text is an edit of the other. Between separate programs, single hunks mean nothing."""
+    before, after = set(_NAME.findall(old)), set(_NAME.findall(new))
+    return b"\0" not in old + new and 2 * len(before & after) >= min(len(before), len(after))
+
+
 def _statements(lines: Sequence[bytes]) -> list[int]:
     """The places of the lines that are neither blank nor a comment."""
     return [place for place, line in enumerate(lines) if line.strip()[:1] not in (b"", b"#")]

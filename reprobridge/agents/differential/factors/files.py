@@ -8,7 +8,8 @@ from typing import Any
 
 from reprobridge.agents.differential.configurations import FORMATS, Key, dotted, read_keys, write_keys
 from reprobridge.agents.differential.differences import Difference, Draft, Part, factor_of_setting
-from reprobridge.agents.differential.factors.code import hunks
+from reprobridge.agents.differential.factors.code import hunks, related
+from reprobridge.agents.differential.layouts import moves
 from reprobridge.domain import limits
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.differentials import Factor
@@ -28,17 +29,39 @@ _SHORT.maxstring = _SHORT.maxother = 200
 
 async def files(a: Setup, b: Setup, claim: Claim, blobs: Blobs) -> list[Part]:
     before, after = (await load_tree(a.tree, blobs)).files, (await load_tree(b.tree, blobs)).files
+    origins = moves(before, after, a.experiment.command, b.experiment.command)
     parts = []
-    for path in sorted((before | after).keys() - {RECIPE_FILE}):
-        old, new = before.get(path), after.get(path)
-        if old == new:
-            continue
-        factor, part = factor_of_file(path, claim), None
-        if old and new and factor != "data" and max(old.size_bytes, new.size_bytes) <= _SPLIT_BYTES:
-            contents = await blobs.get(old.digest), await blobs.get(new.digest)
-            part = _keys(path, *contents) or hunks(path, factor, *contents)
-        parts.append(part if part and part.differences else _whole(path, factor, old, new))
-    return parts
+    for path in sorted((before | after).keys() - {RECIPE_FILE, *origins.values()}):
+        old, new = before.get(origins.get(path, path)), after.get(path)
+        factor = factor_of_file(path, claim)
+        part = await _contents(path, factor, old, new, blobs)
+        parts.append(_moved(origins[path], path, factor, old, part) if path in origins else part)
+    return [part for part in parts if part.differences]
+
+
+async def _contents(path: str, factor: Factor, old: TreeFile | None, new: TreeFile | None, blobs: Blobs) -> Part:
+    whole = _whole(path, factor, old, new)
+    if not (old and new) or old == new or factor == "data" or max(old.size_bytes, new.size_bytes) > _SPLIT_BYTES:
+        return whole
+    contents = await blobs.get(old.digest), await blobs.get(new.digest)
+    part = _keys(path, *contents) or (hunks(path, factor, *contents) if related(*contents) else whole)
+    return part if part.differences else whole
+
+
+def _moved(origin: str, path: str, factor: Factor, old: TreeFile | None, contents: Part) -> Part:
+    """A moved file has the same mixed content in either place, so a hunk swaps under either layout."""
+    arrives, leaves = (
+        Difference(factor, f"{path} (moved)", origin, path, path, enabling=True, turn=turn) for turn in (-1, 1)
+    )
+
+    def mix(draft: Draft, taken: Set[Difference]) -> None:
+        if edits := taken - {arrives, leaves}:
+            contents.mix(draft, edits)
+        content = draft.files.get(path, old)
+        draft.files[origin] = None if leaves in taken else content
+        draft.files[path] = content if arrives in taken else None
+
+    return Part([arrives, *contents.differences, leaves], mix)
 
 
 def factor_of_file(path: str, claim: Claim) -> Factor:
@@ -60,7 +83,9 @@ def _whole(path: str, factor: Factor, old: TreeFile | None, new: TreeFile | None
         draft.files[path] = new
 
     name = f"{path}:1" if factor == "code" else path
-    return Part([Difference(factor, name, shown(old), shown(new), path, enabling=None in (old, new))], mix)
+    turn = (new is None) - (old is None)
+    difference = Difference(factor, name, shown(old), shown(new), path, enabling=bool(turn), turn=turn)
+    return Part([] if old == new else [difference], mix)
 
 
 def _keys(path: str, old_content: bytes, new_content: bytes) -> Part | None:
