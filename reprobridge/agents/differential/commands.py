@@ -45,7 +45,11 @@ def parse(command: str, words: Container[str] = ()) -> list[Item]:
             item = Item("flag", flag[0], token)
         elif assignment:
             item = Item("variable" if before_program else "flag", assignment[1], token)
-        elif takes_values and token not in words and not (_PROGRAM.search(token) and not items[-1].name.startswith("--")):
+        elif (
+            takes_values
+            and token not in words
+            and not (_PROGRAM.search(token) and not items[-1].name.startswith("--"))
+        ):
             items[-1] = items[-1]._replace(text=f"{items[-1].text} {token}")
             takes_values = items[-1].name.startswith("--")
             continue

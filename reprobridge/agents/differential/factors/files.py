@@ -39,9 +39,16 @@ async def files(a: Setup, b: Setup, claim: Claim, blobs: Blobs) -> list[Part]:
     return [part for part in parts if part.differences]
 
 
-async def _contents(path: str, factor: Factor, old: TreeFile | None, new: TreeFile | None, blobs: Blobs) -> Part:
+async def _contents(
+    path: str, factor: Factor, old: TreeFile | None, new: TreeFile | None, blobs: Blobs
+) -> Part:
     whole = _whole(path, factor, old, new)
-    if not (old and new) or old == new or factor == "data" or max(old.size_bytes, new.size_bytes) > _SPLIT_BYTES:
+    if (
+        not (old and new)
+        or old == new
+        or factor == "data"
+        or max(old.size_bytes, new.size_bytes) > _SPLIT_BYTES
+    ):
         return whole
     contents = await blobs.get(old.digest), await blobs.get(new.digest)
     part = _keys(path, *contents) or (hunks(path, factor, *contents) if related(*contents) else whole)
@@ -51,7 +58,8 @@ async def _contents(path: str, factor: Factor, old: TreeFile | None, new: TreeFi
 def _moved(origin: str, path: str, factor: Factor, old: TreeFile | None, contents: Part) -> Part:
     """A moved file has the same mixed content in either place, so a hunk swaps under either layout."""
     arrives, leaves = (
-        Difference(factor, f"{path} (moved)", origin, path, path, enabling=True, turn=turn) for turn in (-1, 1)
+        Difference(factor, f"{path} (moved)", origin, path, path, enabling=True, turn=turn)
+        for turn in (-1, 1)
     )
 
     def mix(draft: Draft, taken: Set[Difference]) -> None:
