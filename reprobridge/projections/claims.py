@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.events import Event
-from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited, ClaimsProposed
+from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited, ClaimsProposed, PaperSubmitted
 from reprobridge.domain.events.verdicts import VerdictIssued
 from reprobridge.projections.projection import Row, Table
 
@@ -20,6 +20,8 @@ class ClaimRow(Row, frozen=True, kw_only=True):
     unit: str | None
     specification: str
     approved: bool = False
+    edited: bool = False
+    dropped: bool = False
     # For reviewers: the latest verdict on this wording. `verdict_seq` is its row in `verdicts`.
     verdict: str = "pending"
     reason: str = ""
@@ -37,7 +39,7 @@ class ClaimRow(Row, frozen=True, kw_only=True):
 
 def _propose(rows: dict[str, ClaimRow], seq: int, event: Event, claim: Claim) -> None:
     old, version = rows.get(claim.id), claim.version
-    if old and old.version == version:
+    if old and old.version == version and not old.dropped:
         return
     rows[claim.id] = ClaimRow(
         challenge=event.challenge,
@@ -68,29 +70,39 @@ def _rule(row: ClaimRow, seq: int, event: VerdictIssued) -> ClaimRow:
         verdict=report.verdict,
         reason=report.reason,
         public=report.public,
-        waiting_for=report.waiting_for if row.approved else "claim-review",
+        waiting_for=report.waiting_for if row.approved or row.dropped else "claim-review",
         verdict_id=event.id,
         verdict_seq=seq,
     )
 
 
-def _fold(
-    rows: dict[str, ClaimRow], seq: int, event: ClaimsProposed | ClaimsEdited | ClaimsApproved | VerdictIssued
-) -> None:
-    if isinstance(event, VerdictIssued):
-        if event.report.id in rows:
+def _edit(rows: dict[str, ClaimRow], seq: int, event: ClaimsEdited) -> None:
+    for claim in event.claims:
+        _propose(rows, seq, event, claim)
+        rows[claim.id] = replace(rows[claim.id], edited=True)
+    for name in rows.keys() & event.dropped:
+        rows[name] = replace(rows[name], edited=True, dropped=True, waiting_for=None)
+
+
+def _fold(rows: dict[str, ClaimRow], seq: int, event: Event) -> None:
+    """Reading the paper again does not undo a person's edits; a claims file does."""
+    match event:
+        case PaperSubmitted():
+            for name in rows.keys() & {claim.id for claim in event.claims}:
+                rows[name] = replace(rows[name], edited=False)
+        case ClaimsProposed():
+            for claim in event.claims:
+                if not (claim.id in rows and rows[claim.id].edited):
+                    _propose(rows, seq, event, claim)
+        case ClaimsEdited():
+            _edit(rows, seq, event)
+        case ClaimsApproved():
+            for name, version in event.versions.items():
+                if (row := rows.get(name)) and row.version == version and not row.approved:
+                    rows[name] = replace(row, approved=True, waiting_for=None)
+        case VerdictIssued() if event.report.id in rows:
             rows[event.report.id] = _rule(rows[event.report.id], seq, event)
-    elif isinstance(event, ClaimsApproved):
-        for name, version in event.versions.items():
-            if (row := rows.get(name)) and row.version == version and not row.approved:
-                rows[name] = replace(row, approved=True, waiting_for=None)
-    else:
-        for claim in event.claims:
-            _propose(rows, seq, event, claim)
-        for name in event.dropped if isinstance(event, ClaimsEdited) else ():
-            rows.pop(name, None)
 
 
-CLAIMS = Table(
-    "claims", ClaimRow, "claim", (ClaimsProposed, ClaimsEdited, ClaimsApproved, VerdictIssued), _fold
-)
+_READS = (PaperSubmitted, ClaimsProposed, ClaimsEdited, ClaimsApproved, VerdictIssued)
+CLAIMS = Table("claims", ClaimRow, "claim", _READS, _fold)

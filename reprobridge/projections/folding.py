@@ -1,29 +1,20 @@
 """Brings the tables up to the log. Their position is committed with their rows, so no event counts twice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 from reprobridge.domain.digests import derive_id
-from reprobridge.domain.events import Event, MalformedEvent
-from reprobridge.domain.subjects import decode_message
+from reprobridge.domain.events import Event
 from reprobridge.projections import rows
+from reprobridge.projections.events import events_in
 from reprobridge.projections.projection import Table
 from reprobridge.projections.registry import TABLES, VIEWS
-from reprobridge.store.chain import Entry, Fault
+from reprobridge.store.chain import Fault
 from reprobridge.store.database import CATALOG, transaction
 from reprobridge.store.snapshot import Snapshot
 
 _STEP_EVENTS = 50_000
-
-
-def events_in(entries: Iterable[Entry]) -> Iterator[tuple[int, Event]]:
-    """Skips what is malformed or of an unknown type."""
-    for entry in entries:
-        with suppress(MalformedEvent):
-            if event := decode_message(entry.subject, entry.data):
-                yield entry.seq, event
 
 
 def _version() -> str:

@@ -27,6 +27,15 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     def is_signed(self) -> bool:
         return is_signature(self.signature, self.statement, self.key)
 
+    def check_head(self, name: str, size: int, hash_then: str) -> None:
+        """Raises Fault unless a log of this size, with this hash at event `self.events`, extends this one."""
+        if size < self.events:
+            raise Fault(
+                f"event {size + 1} is missing: the tail was cut, for {name} signs {self.events:,} events"
+            )
+        if hash_then != self.head:
+            raise Fault(f"history was rewritten: events 1 to {self.events} are not those that {name} signs")
+
 
 def is_signature(signature: str, statement: bytes, key: str) -> bool:
     try:

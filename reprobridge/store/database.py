@@ -16,7 +16,7 @@ Connection = duckdb.DuckDBPyConnection
 # The name under which DuckDB attaches `log.duckdb`. It reaches the stored tables behind temporary ones.
 CATALOG = "log"
 MEMORY_LIMIT = "512MB"
-_LOCK_SECONDS = 20
+_LOCK_SECONDS = 30
 
 # A message that is UTF-8 lies in `body`, any other in `raw`. `type` to `claim` repeat the subject.
 SCHEMA = """
@@ -46,9 +46,13 @@ SUBJECT_COLUMNS = {
 }
 
 
+class Held(SystemFailure):
+    """Another process has the file open."""
+
+
 def connect(path: Path, *, read_only: bool = False) -> Connection:
-    """Waits while another process holds the file. No statement on the connection can reach any other file."""
-    deadline = time.monotonic() + _LOCK_SECONDS
+    """A writer waits a while for others to close the file. No statement can reach any other file."""
+    deadline = time.monotonic() + (0 if read_only else _LOCK_SECONDS)
     while True:
         try:
             return _connect(path, read_only)
@@ -56,7 +60,7 @@ def connect(path: Path, *, read_only: bool = False) -> Connection:
             if "lock" not in str(error).partition('"')[0]:
                 raise
             if time.monotonic() > deadline:
-                raise SystemFailure(
+                raise Held(
                     f"{path} is held by another process. Wait for it to end, or name its server with --nats."
                 ) from None
             time.sleep(0.1)

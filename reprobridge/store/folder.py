@@ -16,7 +16,7 @@ class LogFolder:
         self.checkpoint = self.root / "checkpoint.json"
 
     def witness(self) -> Checkpoint | None:
-        """The checkpoint that lies beside the database."""
+        """The checkpoint that lies beside the database. Read it before a snapshot that it is to bound."""
         try:
             return parse_checkpoint(self.checkpoint.read_bytes(), self.checkpoint)
         except FileNotFoundError:

@@ -8,7 +8,7 @@ from reprobridge.store.database import SUBJECT_COLUMNS
 from reprobridge.store.snapshot import Snapshot
 
 
-def check_ends(log: Snapshot, witness: Checkpoint | None) -> Checkpoint:
+def check_ends(log: Snapshot) -> Checkpoint:
     """The log ends where its checkpoint says, and extends the one beside it. Reads next to nothing."""
     checkpoint = log.checkpoint()
     [(count, size)] = log.rows("SELECT count(*), coalesce(max(seq), 0) FROM events")
@@ -17,9 +17,9 @@ def check_ends(log: Snapshot, witness: Checkpoint | None) -> Checkpoint:
     check_extends(log, checkpoint, "the log's checkpoint")
     if count != size:
         raise Fault(f"the log holds {count:,} events, but {size:,} were signed")
-    if witness is None:
+    if log.witness is None:
         raise Fault(f"{log.folder.checkpoint} is missing, so the log's tail may have been cut")
-    check_extends(log, witness, str(log.folder.checkpoint))
+    check_extends(log, log.witness, str(log.folder.checkpoint))
     signer = Signer.load(log.folder.key)
     if signer and signer.key != checkpoint.key:
         raise Fault(f"the log is signed by {checkpoint.key}, which is not the key in {log.folder.key}")
@@ -28,33 +28,24 @@ def check_ends(log: Snapshot, witness: Checkpoint | None) -> Checkpoint:
 
 def check_extends(log: Snapshot, checkpoint: Checkpoint, name: str) -> None:
     found = log.rows("SELECT hash FROM events WHERE seq = ?", checkpoint.events)
-    check_head(checkpoint, name, log.size(), found[0][0] if found else GENESIS)
+    checkpoint.check_head(name, log.size(), found[0][0] if found else GENESIS)
 
 
-def check_head(checkpoint: Checkpoint, name: str, size: int, hash_then: str) -> None:
-    if size < checkpoint.events:
-        raise Fault(
-            f"event {size + 1} is missing: the tail was cut, for {name} signs {checkpoint.events:,} events"
-        )
-    if hash_then != checkpoint.head:
-        raise Fault(f"history was rewritten: events 1 to {checkpoint.events} are not those that {name} signs")
-
-
-def chained_pages(log: Snapshot) -> Iterator[list[Entry]]:
-    """Every entry, each page after its hashes have been checked."""
+def chained(log: Snapshot) -> Iterator[Entry]:
+    """Every entry in order, each once its hash has been checked."""
     [(count, first)] = log.rows("SELECT count(*), coalesce(min(seq), 1) FROM events")
     if first < 1:
         raise Fault(f"event {first} was inserted")
     expected, head = 1, GENESIS
-    for page in log.pages(until=min(log.size(), count + 1)):
-        for seq, subject, data, stored in page:
-            if seq != expected:
-                raise Fault(f"event {seq} was inserted" if seq < expected else f"event {expected} is missing")
-            head = next_hash(head, subject, data)
-            if head != stored:
-                raise Fault(f"event {seq} was changed, moved or inserted: it does not match its hash")
-            expected += 1
-        yield page
+    for entry in log.entries(until=min(log.size(), count + 1)):
+        seq, subject, data, stored = entry
+        if seq != expected:
+            raise Fault(f"event {seq} was inserted" if seq < expected else f"event {expected} is missing")
+        head = next_hash(head, subject, data)
+        if head != stored:
+            raise Fault(f"event {seq} was changed, moved or inserted: it does not match its hash")
+        expected += 1
+        yield entry
     if expected <= log.size():
         raise Fault(f"event {expected} is missing")
 

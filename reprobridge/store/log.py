@@ -37,7 +37,7 @@ class Log:
         log = Log(folder, folder.database, signer or Signer(), None)
         try:
             with snapshot(folder, log.connection) as view:
-                log.head = check_ends(view, folder.witness())
+                log.head = check_ends(view)
             if signer is None:
                 log.append([])
                 log._signer.save(folder.key)

@@ -13,9 +13,10 @@ _PAGE_ROWS = 8192
 
 
 class Snapshot:
-    def __init__(self, folder: LogFolder, connection: Connection) -> None:
+    def __init__(self, folder: LogFolder, connection: Connection, witness: Checkpoint | None = None) -> None:
         self.folder = folder
         self.connection = connection
+        self.witness = witness
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
         return self.connection.execute(query, parameters).fetchall()
@@ -48,12 +49,17 @@ class Snapshot:
         for page in self.pages(after, until):
             yield from page
 
+    def narrow(self, condition: str) -> None:
+        """From now on, `events` holds only those that meet the condition."""
+        self.rows(f"CREATE TEMPORARY VIEW events AS FROM {CATALOG}.main.events WHERE {condition}")
+
 
 @contextmanager
 def snapshot(folder: LogFolder, connection: Connection) -> Iterator[Snapshot]:
     """Later commits stay unseen, and whatever is changed through the snapshot is thrown away."""
+    witness = folder.witness()
     with closing(connection.cursor()) as cursor:
         cursor.begin()
-        view = Snapshot(folder, cursor)
+        view = Snapshot(folder, cursor, witness)
         view.size()  # DuckDB fixes what a transaction sees at its first read.
         yield view

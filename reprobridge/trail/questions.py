@@ -4,10 +4,12 @@ Readers import this module, so each answer imports what it needs: a reader of a 
 """
 
 from datetime import UTC, datetime
-from typing import IO, TYPE_CHECKING, Any, ClassVar
+from typing import IO, TYPE_CHECKING, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Struct
+
+from reprobridge.trail.verification import Expectations
 
 if TYPE_CHECKING:
     from reprobridge.store.snapshot import Snapshot
@@ -36,10 +38,18 @@ class Sql(Question, frozen=True, kw_only=True):
     SUBJECT = "trail.sql"
     query: str
     parameters: tuple[Any, ...] = ()
+    # The tables as they were just after this event, or at this time.
+    until: int | datetime | None = None
 
     def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
+        from reprobridge.projections.folding import rebuild
         from reprobridge.store.queries import write_rows
 
+        if self.until is not None:
+            condition, bounds = _up_to(self.until)
+            [(last,)] = log.rows(f"SELECT coalesce(max(seq), 0) FROM events WHERE {condition}", *bounds)
+            log.narrow(f"seq <= {last}")
+            rebuild(log, last)
         write_rows(log.connection, self.query, self.parameters, out)
 
 
@@ -51,11 +61,7 @@ class Verdicts(Question, frozen=True, kw_only=True):
     until: int | datetime | None = None
 
     def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
-        condition, bounds = "true", list[object]()
-        if isinstance(self.until, datetime):
-            condition, bounds = "time <= ?", [self.until.astimezone(UTC).replace(tzinfo=None)]
-        elif self.until is not None:
-            condition, bounds = "seq <= ?", [self.until]
+        condition, bounds = _up_to(self.until)
         reports = log.rows(
             f"""SELECT report FROM verdicts WHERE seq IN (
                     SELECT max(seq) FROM verdicts WHERE public AND challenge = ? AND {condition}
@@ -67,4 +73,60 @@ class Verdicts(Question, frozen=True, kw_only=True):
         out.write(f"[{','.join(report for (report,) in reports)}]".encode())
 
 
-QUESTIONS: dict[str, type[Question]] = {kind.SUBJECT: kind for kind in (Head, Sql, Verdicts)}
+class Explain(Question, frozen=True, kw_only=True):
+    SUBJECT = "trail.explain"
+    challenge: str
+    claim: str
+    paper: str | None = None
+
+    def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
+        from reprobridge.trail.explain import explain
+
+        out.write(msgspec.json.encode(explain(log, **msgspec.structs.asdict(self))))
+
+
+class Verify(Question, frozen=True, kw_only=True):
+    SUBJECT = "trail.verify"
+    READS_TABLES = False
+    expected: Expectations = Expectations()
+
+    def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
+        from reprobridge.trail.verify_log import verify_log
+
+        out.write(msgspec.json.encode(verify_log(log, self.expected)))
+
+
+class Export(Question, frozen=True, kw_only=True):
+    SUBJECT = "trail.export"
+    challenge: str = ""
+    paper: str | None = None
+    unpublished: bool = False
+
+    def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
+        from reprobridge.trail.export import write_export
+
+        write_export(log, out, **msgspec.structs.asdict(self))
+
+
+class TableExport(Question, frozen=True, kw_only=True):
+    SUBJECT = "trail.table"
+    name: str
+    form: Literal["csv", "parquet"]
+    unpublished: bool = False
+
+    def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
+        from reprobridge.trail.table_export import write_table
+
+        write_table(log, out, **msgspec.structs.asdict(self))
+
+
+def _up_to(until: int | datetime | None) -> tuple[str, list[object]]:
+    """A condition on `seq` or `time`, with its parameters."""
+    if isinstance(until, datetime):
+        return "time <= ?", [until.astimezone(UTC).replace(tzinfo=None)]
+    return ("true", []) if until is None else ("seq <= ?", [until])
+
+
+QUESTIONS: dict[str, type[Question]] = {
+    kind.SUBJECT: kind for kind in (Head, Sql, Verdicts, Explain, Verify, Export, TableExport)
+}

@@ -11,10 +11,11 @@ from nats.js.errors import NotFoundError
 from reprobridge.bus.connection import Bus
 from reprobridge.domain.events.verdicts import VerdictIssued
 from reprobridge.domain.subjects import EVENTS_STREAM, VERDICTS_STREAM
-from reprobridge.projections.folding import catch_up, events_in
+from reprobridge.projections.events import events_in
+from reprobridge.projections.folding import catch_up
 from reprobridge.store.chain import Entry, Fault
 from reprobridge.store.folder import LogFolder
-from reprobridge.store.integrity import chained_pages
+from reprobridge.store.integrity import chained
 from reprobridge.store.log import Draft, Log
 from reprobridge.store.snapshot import Snapshot
 from reprobridge.trail.blob_copies import BlobCopies
@@ -59,7 +60,7 @@ async def reconcile(bus: Bus, log: Log) -> None:
         )
         if lost_events or lost_verdicts or lost_blobs:
             # Nothing leaves a log whose chain is broken.
-            await asyncio.to_thread(lambda: sum(1 for _ in chained_pages(view)))
+            await asyncio.to_thread(lambda: sum(1 for _ in chained(view)))
         if lost_events or lost_blobs:
             logger.info("The stream lacks what the log holds: restoring it.")
             await _restore_blobs(bus, view, 0 if lost_blobs or not held else held)

@@ -1,8 +1,12 @@
 """Small events for tests of the log. Their verdicts are made up, so they do not follow from the rules."""
 
+import io
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from reprobridge.domain.artifacts import Repository
@@ -13,8 +17,11 @@ from reprobridge.domain.events.verdicts import VerdictIssued
 from reprobridge.domain.reports import ClaimReport
 from reprobridge.domain.subjects import subject_of
 from reprobridge.files.trees import pack
+from reprobridge.projections.folding import catch_up
 from reprobridge.store.folder import LogFolder
 from reprobridge.store.log import Draft, Log
+from reprobridge.store.snapshot import Snapshot
+from reprobridge.trail.offline import write_answer
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 CLAIM = Claim(id="lda", text="LDA gets 98.9%.", value=98.9, unit="%")
@@ -66,3 +73,27 @@ def write_log(home, events):
     log.append([message(event) for event in events])
     log.close()
     return log.folder
+
+
+def write_papers(home, *papers):
+    folder = write_log(home, [event for paper in papers for event in paper.events])
+    for paper in papers:
+        for digest, content in paper.blobs.items():
+            folder.blobs.location(digest).parent.mkdir(parents=True, exist_ok=True)
+            folder.blobs.location(digest).write_bytes(content)
+    return folder
+
+
+def answer_bytes(home, question):
+    out = io.BytesIO()
+    write_answer(home, question, out)
+    return out.getvalue()
+
+
+def answer(home, question, kind=Any):
+    return msgspec.json.decode(answer_bytes(home, question), type=kind)
+
+
+def fold_tables(home):
+    with closing(Log.open(LogFolder(home))) as log:
+        catch_up(Snapshot(log.folder, log.connection))

@@ -1,0 +1,159 @@
+"""`log`: verify, export, replay, query and explain the audit trail."""
+
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from reprobridge.cli import log_output
+from reprobridge.cli.log_access import UNTIL, ask, read_checkpoint, save_answer
+from reprobridge.cli.options import Invocation, print_json, shared_options
+from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.reports import ClaimReport
+from reprobridge.store.chain import Fault
+from reprobridge.store.checkpoints import Checkpoint
+from reprobridge.trail import questions
+from reprobridge.trail.story import Story
+from reprobridge.trail.verification import Expectations, Verification
+
+_EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NEW = click.Path(dir_okay=False, path_type=Path)
+_FORMS: dict[str, Literal["csv", "parquet"]] = {".csv": "csv", ".parquet": "parquet"}
+_until = click.option(
+    "--until", type=UNTIL, help="An event's number, or an ISO time (UTC unless it has an offset)."
+)
+_unpublished = click.option(
+    "--include-unpublished",
+    "unpublished",
+    is_flag=True,
+    help="Also work under way, and falsifications that nobody has signed. Not for the public.",
+)
+
+
+@click.group()
+def log() -> None:
+    """Verify, export, replay, query and explain the audit trail."""
+
+
+@log.command()
+@click.argument("export", type=_EXISTING, required=False)
+@click.option("--checkpoint", "saved", type=_EXISTING, multiple=True, help="One that the log must extend.")
+@click.option("--key", metavar="HEX", help="The public key that must have signed the log.")
+@click.option("--quick", is_flag=True, help="Check hashes and signatures, and do not judge again.")
+@shared_options
+def verify(
+    call: Invocation, export: Path | None, saved: tuple[Path, ...], key: str | None, quick: bool
+) -> None:
+    """Check the log, or an EXPORT of it: every event, blob, checkpoint and verdict."""
+    checkpoints = {str(path): read_checkpoint(path) for path in saved}
+    expected = Expectations(checkpoints=checkpoints, key=key, thorough=not quick)
+    if export:
+        _conclude(call, _verify_export(export, expected))
+        return
+    try:
+        found = ask(call, questions.Verify(expected=expected), Verification)
+    except Fault as fault:
+        found = Verification(ok=False, fault=str(fault))
+    _conclude(call, found)
+
+
+def _verify_export(path: Path, expected: Expectations) -> Verification:
+    from reprobridge.trail.verify_export import verify_export
+
+    with path.open("rb") as file:
+        return verify_export(file, expected)
+
+
+def _conclude(call: Invocation, found: Verification) -> None:
+    (print_json if call.json else log_output.print_verification)(found)
+    if not found.ok:
+        click.echo(f"reprobridge: verification failed: {log_output.plain(found.fault)}.", err=True)
+        sys.exit(1)
+
+
+@log.command()
+@click.argument("file", type=_NEW)
+@click.option("--paper", metavar="ID", help="Only this paper's history and evidence.")
+@_unpublished
+@shared_options
+def export(call: Invocation, file: Path, paper: str | None, unpublished: bool) -> None:
+    """Write the log, with its evidence, to FILE (JSON Lines), and verify that file."""
+    if file.suffix.lower() in _FORMS:
+        raise InputError(
+            f"{file}: an export is JSON Lines. For a table, run: reprobridge log table NAME {file}"
+        )
+    save_answer(call, questions.Export(challenge=call.challenge, paper=paper, unpublished=unpublished), file)
+    click.echo(f"Wrote {file}.", err=True)
+    _conclude(call, _verify_export(file, Expectations()))
+
+
+@log.command()
+@click.argument("name")
+@click.argument("file", type=_NEW)
+@_unpublished
+@shared_options
+def table(call: Invocation, name: str, file: Path, unpublished: bool) -> None:
+    """Write the table NAME to FILE, which ends in .csv or .parquet."""
+    if not (form := _FORMS.get(file.suffix.lower())):
+        raise InputError(f"{file}: the name must end in .csv or .parquet.")
+    save_answer(call, questions.TableExport(name=name, form=form, unpublished=unpublished), file)
+    click.echo(f"Wrote {file}.", err=True)
+    if call.json:
+        print_json({"table": name, "file": file})
+
+
+@log.command()
+@shared_options
+def checkpoint(call: Invocation) -> None:
+    """Print the latest signed checkpoint. Save it, to prove later that the log has only grown."""
+    print_json(ask(call, questions.Head(), Checkpoint))
+
+
+@log.command()
+@_until
+@shared_options
+def replay(call: Invocation, until: Any) -> None:
+    """Print the public verdicts as they stood."""
+    claims = ask(call, questions.Verdicts(challenge=call.challenge, until=until), list[ClaimReport])
+    if call.json:
+        print_json({"claims": claims})
+    else:
+        log_output.print_rows(
+            [{"paper": c.paper, "claim": c.id, "verdict": c.verdict, "reason": c.reason} for c in claims]
+        )
+
+
+@log.command()
+@click.argument("query")
+@_until
+@shared_options
+def sql(call: Invocation, query: str, until: Any) -> None:
+    """Run one SELECT. "SHOW TABLES" lists the tables, and "DESCRIBE claims" the columns of one."""
+    rows = ask(call, questions.Sql(query=query, until=until), list[dict[str, Any]])
+    (log_output.print_rows if sys.stdout.isatty() and not call.json else print_json)(rows)
+
+
+@log.command()
+@click.argument("claim")
+@click.option("--paper", metavar="ID", help="Needed when several papers have such a claim.")
+@shared_options
+def explain(call: Invocation, claim: str, paper: str | None) -> None:
+    """Tell how a CLAIM came to its verdict."""
+    story = ask(call, questions.Explain(challenge=call.challenge, paper=paper, claim=claim), Story)
+    (print_json if call.json else log_output.print_story)(story)
+
+
+@log.command()
+@shared_options
+def rebuild(call: Invocation) -> None:
+    """Fold the tables afresh from the events. No deployment may be live."""
+    from reprobridge.trail.offline import rebuild_tables
+
+    try:
+        events = rebuild_tables(call.home)
+    except Fault as fault:
+        raise SystemFailure(f"The tables were left as they are: {fault}.") from None
+    click.echo(f"Folded {events:,} events.", err=True)
+    if call.json:
+        print_json({"events": events})

@@ -1,0 +1,55 @@
+"""The `log` commands' results, for people."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from reprobridge.trail.story import Story
+from reprobridge.trail.verification import Verification
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+def plain(value: object) -> str:
+    """Recorded text stays on its line, and cannot steer the terminal."""
+    return _CONTROLS.sub(" ", "" if value is None else str(value))
+
+
+def print_verification(found: Verification) -> None:
+    if not found.ok:
+        return
+    withheld = f" ({found.withheld:,} of them withheld, and checked by hash alone)" if found.withheld else ""
+    click.echo(f"OK: {found.events:,} events{withheld} and {found.blobs:,} blobs are as they were signed.")
+    if found.verdicts_judged:
+        click.echo(f"{found.verdicts_judged:,} verdicts were judged again, and follow from their evidence.")
+    for line in (*found.notes, f"head {found.head}", f"key  {found.key}"):
+        click.echo(plain(line))
+
+
+def print_rows(rows: Sequence[dict[str, Any]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    if not rows:
+        click.echo("Nothing.")
+        return
+    table = Table(*(Column(Text(plain(name)), overflow="fold") for name in rows[0]), box=None)
+    for row in rows:
+        table.add_row(*(Text(plain(value)) for value in row.values()))
+    Console().print(table)
+
+
+def print_story(story: Story) -> None:
+    report = story.verdict
+    outcome = f"{report.verdict}{'' if report.public else ', not public'}" if report else "no verdict yet"
+    click.secho(plain(f"{story.claim} of {story.paper}: {outcome}"), bold=True)
+    for line in filter(None, (story.text, report and report.reason)):
+        click.echo(plain(line))
+    click.echo()
+    for first, further, step in story.tree():
+        click.echo(f"{first}{plain(step.text)} {click.style(f'[{step.seq}]', dim=True)}")
+        for detail in step.details:
+            click.echo(f"{further}  · {plain(detail)}")

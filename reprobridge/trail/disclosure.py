@@ -1,0 +1,36 @@
+"""Which events a public export must withhold, so that no falsification is seen before a person signs it.
+
+Work on a claim goes in rounds, each ended by a public verdict other than `pending`. A round is withheld while
+it is open, whichever way it points, so that withholding does not tell the outcome. It stays withheld if it
+held a falsification that was never published. Public verdicts and events about a whole paper are shown.
+"""
+
+from reprobridge.store.snapshot import Snapshot
+
+_WITHHELD = """
+CREATE TEMPORARY TABLE withheld AS
+WITH endings AS (
+    SELECT challenge, paper, claim, seq, verdict FROM verdicts WHERE public AND verdict <> 'pending'
+), refused AS (
+    SELECT ending.seq FROM verdicts AS unsigned ASOF JOIN endings AS ending
+    ON unsigned.challenge = ending.challenge AND unsigned.paper = ending.paper
+    AND unsigned.claim = ending.claim AND unsigned.seq <= ending.seq
+    WHERE unsigned.verdict = 'falsified' AND NOT unsigned.public AND ending.verdict <> 'falsified'
+), tested AS (
+    SELECT DISTINCT challenge, paper, claim FROM events
+    WHERE type IN ('reproduction.requested', 'attempt.requested', 'verdict.issued')
+), work AS (
+    SELECT challenge, paper, claim, seq FROM events SEMI JOIN tested USING (challenge, paper, claim)
+    WHERE seq NOT IN (SELECT seq FROM verdicts WHERE public)
+)
+SELECT work.seq FROM work ASOF LEFT JOIN endings AS ending
+    ON work.challenge = ending.challenge AND work.paper = ending.paper AND work.claim = ending.claim
+    AND work.seq <= ending.seq
+WHERE ending.seq IS NULL OR ending.seq IN (FROM refused)
+"""
+
+
+def withheld_events(log: Snapshot) -> set[int]:
+    """Also leaves them in the temporary table `withheld`."""
+    log.rows(_WITHHELD)
+    return {seq for (seq,) in log.rows("FROM withheld")}

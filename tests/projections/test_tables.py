@@ -1,0 +1,125 @@
+from contextlib import closing
+from itertools import count
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from reprobridge.domain.audits import Audit
+from reprobridge.domain.events.papers import ClaimsEdited, PaperSubmitted
+from reprobridge.domain.reports import ReproductionReport
+from reprobridge.projections.folding import catch_up, rebuild, stored_position
+from reprobridge.projections.registry import TABLES, VIEWS
+from reprobridge.store.snapshot import Snapshot, snapshot
+from tests.trail.simulation import DISPUTED, FAILS, HOLDS, Paper
+from tests.trail.stories import CLAIM, approved, message, new_log, proposed, ruled, stamped
+
+EDITED = replace(CLAIM, value=97.0)
+
+
+@pytest.fixture
+def log(tmp_path):
+    with closing(new_log(tmp_path)) as log:
+        yield log
+
+
+def after(log, *events):
+    log.append([message(event) for event in events])
+    view = Snapshot(log.folder, log.connection)
+    catch_up(view)
+    return view
+
+
+def tables(view):
+    return {each.name: view.rows(f"FROM {each.name} ORDER BY ALL") for each in (*TABLES, *VIEWS)}
+
+
+def evidence(**statuses):
+    return tuple(
+        ReproductionReport(by=by, seeds=(), values=(), unit=None, audit=Audit(status=status))
+        for by, status in statuses.items()
+    )
+
+
+def test_a_history_fills_the_tables(log):
+    view = after(log, *Paper("wine", {"lda": HOLDS, "qda": FAILS, "knn": DISPUTED}).events)
+    assert view.rows("SELECT paper, title, submitted_by, repository FROM papers") == [
+        ("wine", "wine", "ada", "code")
+    ]
+    assert view.rows("SELECT claim, verdict, public_verdict FROM claims ORDER BY claim") == [
+        ("knn", "contested", "contested"),
+        ("lda", "verified", "verified"),
+        ("qda", "falsified", None),
+    ]
+    assert view.rows("SELECT claim, kind FROM review_queue ORDER BY claim") == [
+        ("knn", "judgement"),
+        ("qda", "sign-off"),
+    ]
+    assert view.rows("SELECT claim, explained, causes ->> '$[0].factor' FROM conflicts") == [
+        ("knn", True, "code")
+    ]
+    assert view.rows("SELECT sum(executions), sum(sandbox_seconds) FROM costs") == [(12, 22)]
+
+
+def test_a_claim_waits_for_review_until_its_version_is_approved(log):
+    waiting = "SELECT kind FROM review_queue"
+    assert after(log, proposed()).rows(waiting) == [("claim-review",)]
+    assert after(log, approved(), proposed()).rows(waiting) == []
+    assert after(log, stamped(ClaimsEdited(claims=(EDITED,))), approved()).rows(waiting) == [
+        ("claim-review",)
+    ]
+    assert after(log, stamped(ClaimsEdited(dropped=("lda",)))).rows(waiting) == []
+
+
+def test_only_a_claims_file_undoes_an_edit(log):
+    value = "SELECT value FROM claims"
+    assert after(log, proposed(), stamped(ClaimsEdited(claims=(EDITED,))), proposed()).rows(value) == [(97,)]
+    assert after(log, stamped(PaperSubmitted(claims=(CLAIM,))), proposed()).rows(value) == [(98.9,)]
+
+
+def test_an_unsigned_falsification_leaves_the_public_verdict_standing(log):
+    view = after(log, proposed(), approved(), ruled("toy"), ruled("falsified", 2, public=False))
+    assert view.rows("SELECT verdict, public_verdict, public_seq FROM claims") == [("falsified", "toy", 3)]
+
+
+def test_points_follow_the_latest_public_verdict(log):
+    board = "SELECT participant, points FROM leaderboard"
+    reproductions = evidence(ada="valid", bob="toy", eve="invalid", **{"reproducer-a": "valid"})
+    assert after(log, ruled("falsified", public=False, reproductions=reproductions)).rows(board) == []
+    verified = ruled("verified", 2, reproductions=reproductions + evidence(ada="toy"))
+    assert after(log, verified).rows(board) == [("ada", 2), ("bob", 1), ("eve", 0)]
+    assert after(log, ruled("pending", 3)).rows(board) == []
+
+
+def test_junk_and_absurd_values_stop_nothing(log):
+    subject, data = message(ruled("toy"))
+    junk = [(subject, b"{"), (subject + "x", data), (subject, b'{"type":"later.kind"}')]
+    assert after(log, *junk, ruled("toy", 10**30)).rows("SELECT seq FROM verdicts") == [(4,)]
+
+
+def test_the_tables_of_another_version_are_folded_afresh(log):
+    view = after(log, proposed())
+    before = tables(view)
+    view.rows("UPDATE projected SET version = 'older'; DELETE FROM claims; CREATE TABLE retired (n INT)")
+    assert stored_position(view) is None
+    assert tables(after(log)) == before
+
+
+_homes = count()
+
+
+@settings(max_examples=8)
+@given(st.randoms(use_true_random=False), st.sets(st.integers(1, 50), min_size=1, max_size=5))
+def test_a_rebuild_gives_the_same_tables_however_events_were_batched(tmp_path, random, cuts):
+    papers = [Paper("wine", {"lda": HOLDS, "qda": FAILS, "knn": DISPUTED}), Paper("iris", {"lda": HOLDS})]
+    papers[1].add(ClaimsEdited(claims=(replace(CLAIM, value=90.0),)), "grace")
+    turns = [stream for paper in papers for stream in [iter(paper.events)] * len(paper.events)]
+    random.shuffle(turns)
+    events = [next(stream) for stream in turns]
+    with closing(new_log(tmp_path / str(next(_homes)))) as log:
+        for start, end in zip([0, *sorted(cuts)], [*sorted(cuts), None], strict=True):
+            stored = after(log, *events[start:end])
+        with snapshot(log.folder, log.connection) as fresh:
+            rebuild(fresh)
+            assert tables(fresh) == tables(stored)

@@ -1,0 +1,31 @@
+from msgspec.structs import replace
+
+from reprobridge.domain.digests import digest_of
+from reprobridge.domain.events.reproductions import ReproductionFinished
+from reprobridge.domain.evidence import Execution, Reproduction
+from reprobridge.domain.experiments import Experiment, Lock, Metric, Setup
+from reprobridge.trail.references import references
+from tests.trail.stories import message, stamped
+
+TREE, PINS, OUTPUT, RESULT, MENTIONED = (digest_of(bytes([n])) for n in range(5))
+EXPERIMENT = Experiment(claim="lda", command="true", metric=Metric(pattern="(1)"))
+FINISHED = ReproductionFinished(
+    reproduction=Reproduction(
+        id="r",
+        by="ada",
+        claim_version="v",
+        setup=Setup(tree=TREE, lock=Lock(python="3.11", pins=PINS), experiment=EXPERIMENT),
+        executions=(Execution(seed=0, hash_seed=0, output=OUTPUT, result_files={"a": RESULT}),),
+        notes=(MENTIONED,),
+    )
+)
+
+
+def test_digests_are_found_by_their_type_at_any_depth():
+    found = references(*message(stamped(FINISHED)))
+    assert set(found) == {(TREE, "tree"), (PINS, "file"), (OUTPUT, "file"), (RESULT, "file")}
+
+
+def test_a_message_on_another_events_subject_promises_nothing():
+    event = stamped(FINISHED)
+    assert references(message(replace(event, id="other"))[0], message(event)[1]) == []
