@@ -1,0 +1,1 @@
+"""From a program's output to the one number that a label names."""

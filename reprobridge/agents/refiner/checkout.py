@@ -1,0 +1,87 @@
+"""A repository's files as a value: every edit gives a new one, so a repair that led nowhere is dropped."""
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from reprobridge.domain import limits
+from reprobridge.domain.digests import TreeDigest, TreeFile
+from reprobridge.domain.ports import Blobs
+from reprobridge.files.trees import load_tree
+
+_TEXT_SUFFIXES = {".py", ".md", ".rst", ".sh", ".toml", ".cfg", ".ini", ".yml", ".yaml", ".ipynb"}
+_TEXT_NAMES = ("readme", "makefile", "dockerfile", "requirement", "pipfile", "config", "param")
+_NOT_DATA = {".pyc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html", ".tex", ".bib", ".log"}
+
+
+def _is_text(path: str) -> bool:
+    name = PurePosixPath(path.lower())
+    return name.suffix in _TEXT_SUFFIXES or name.name.startswith(_TEXT_NAMES)
+
+
+def is_data(path: str) -> bool:
+    name = PurePosixPath(path.lower())
+    return not (_is_text(path) or name.suffix in _NOT_DATA or name.name.startswith((".", "licen", "copying")))
+
+
+def joined(folder: str, path: str) -> str:
+    """A path from the repository's top, which itself is the empty path."""
+    normal = posixpath.normpath(posixpath.join(folder, path))
+    return "" if normal == "." else normal
+
+
+def relative(path: str, folder: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{folder}")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    stored: Mapping[str, TreeFile]
+    # Code, documents and configuration. Bytes that are not UTF-8 survive an edit as they were.
+    texts: Mapping[str, str]
+    written: Mapping[str, bytes] = field(default_factory=dict)
+
+    @staticmethod
+    async def load(tree: TreeDigest, blobs: Blobs) -> "Checkout":
+        files = (await load_tree(tree, blobs)).files
+        texts = {
+            path: (await blobs.get(file.digest)).decode(errors="surrogateescape")
+            for path, file in sorted(files.items())
+            if _is_text(path) and file.size_bytes <= 2 * limits.MIB
+        }
+        return Checkout(files, texts)
+
+    @cached_property
+    def paths(self) -> frozenset[str]:
+        return frozenset((*self.stored, *self.written))
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        parents = {str(parent) for path in self.paths for parent in PurePosixPath(path).parents}
+        return frozenset(parents - {"."} | {""})
+
+    @cached_property
+    def data_files(self) -> list[str]:
+        return sorted(filter(is_data, self.paths))
+
+    @cached_property
+    def readmes(self) -> list[str]:
+        """The top one first."""
+        found = [path for path in self.texts if posixpath.basename(path).lower().startswith("readme")]
+        return sorted(found, key=lambda path: (path.count("/"), path))
+
+    def has(self, path: str) -> bool:
+        return path in self.paths or path in self.folders
+
+    def edited(self, texts: Mapping[str, str]) -> "Checkout":
+        contents = {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
+        return replace(self, texts={**self.texts, **texts}, written={**self.written, **contents})
+
+    def without(self, paths: Mapping[str, object]) -> "Checkout":
+        return replace(
+            self,
+            stored={path: file for path, file in self.stored.items() if path not in paths},
+            texts={path: text for path, text in self.texts.items() if path not in paths},
+        )

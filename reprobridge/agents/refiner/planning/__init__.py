@@ -1,0 +1,1 @@
+"""From a claim's label to the command that computes it."""

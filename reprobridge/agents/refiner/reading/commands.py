@@ -1,0 +1,157 @@
+"""The commands that a repository documents, and the scripts that it leaves unmentioned."""
+
+import ast
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+from reprobridge.agents.refiner.checkout import Checkout, joined
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.reading.python_source import imports, nodes, roots_of
+
+_START = r"(?:cd |(?:\w+=\S+ )*(?:(?:python[\d.]*|ipython|sh|bash|make) |\./\w)|(?:uv|poetry|pipenv) run )"
+_LINE = re.compile(rf"^[\s>$%#!*-]*?(?:[$>!%] ?|^\s*@?)({_START}.*)")
+_QUOTED = re.compile(rf"(?:`+|<code>)\s*(?:\$ ?)?({_START}[^`<]*)")
+_PYTHON = re.compile(r"(.*/)?i?python[\d.]*|\$[({]?PY\w*[)}]?")
+_NOT_EXPERIMENTS = re.compile(r"(^|/)(setup|conftest|__init__|conf|manage)\.py$|(^|/)(tests|docs?)/")
+_PLACEHOLDER = re.compile(r"^(<.*>|\[.*|.*\]|\{.*\}|\$.*|\.\.\.)$")
+_OWN_CHOICE = {"CUDA_VISIBLE_DEVICES", "THEANO_FLAGS"}
+
+
+class Command(NamedTuple):
+    launch: Launch
+    # The file that gives it; None for a script that nothing mentions.
+    place: str | None = None
+    # The words with which that file introduces it.
+    caption: str = ""
+
+
+def commands(checkout: Checkout) -> list[Command]:
+    """READMEs first, each in its own order, then shell scripts, Makefiles and Dockerfiles, then the rest."""
+    drivers = [p for p in checkout.texts if re.search(r"(\.sh|(^|/)(Makefile|Dockerfile))$", p)]
+    found = [command for path in (*checkout.readmes, *drivers) for command in _written_in(checkout, path)]
+    mentioned = {command.launch.script for command in found}
+    for path, text in checkout.texts.items():
+        if path.endswith(".py") and path not in mentioned and _is_script(checkout, path, text):
+            found.append(Command(Launch(folder=posixpath.dirname(path), script=path)))
+    opened_up = {command.place for command in found}
+    return [c for c in found if not any(joined(c.launch.folder, w) in opened_up for w in c.launch.program)]
+
+
+def _is_script(checkout: Checkout, path: str, text: str) -> bool:
+    if _NOT_EXPERIMENTS.search(path):
+        return False
+    if re.search(r"__name__\s*==", text):
+        return True
+    stem = posixpath.basename(path).removesuffix(".py")
+    others = (found for other in checkout.texts if other.endswith(".py") for found in imports(checkout.texts[other]))
+    acts = any(
+        isinstance(node, ast.Expr | ast.For | ast.While | ast.With)
+        and node.col_offset == 0
+        and not isinstance(getattr(node, "value", None), ast.Constant)
+        for node in nodes(text)
+    )
+    return acts and not any(stem in (found.module.split(".")[-1], *found.names) for found in others)
+
+
+def _written_in(checkout: Checkout, path: str) -> Iterator[Command]:
+    home = folder = posixpath.dirname(path)
+    text = re.sub(r"\\\r?\n", " ", checkout.texts[path])
+    if path.endswith("Dockerfile"):
+        starts = re.findall(r"(?m)^(?:CMD|ENTRYPOINT) (.*)", text)
+        text = "\n".join(re.sub(r'[\[\]",]', " ", line) for line in starts)
+    caption = ""
+    values: dict[str, list[str]] = {}
+    for line in text.splitlines():
+        if setting := re.match(r"\s*(?:export )?(\w+) ?[:?]?= ?(\S+)\s*$|\s*for (\w+) in ([^;$]+)", line):
+            values[setting[1] or setting[3]] = [w.strip("\"'") for w in (setting[2] or setting[4]).split()]
+            continue
+        for whole in _expansions(line, values):
+            bare = _LINE.match(whole)
+            written = [bare[1]] if bare else _QUOTED.findall(whole)
+            beside = whole.partition(" #")[2] if bare else re.sub(r"`[^`]*`|\]\([^)]*\)", " ", whole)
+            for part in (part for one in written for part in re.split(r"&&|;", one)):
+                if part.split()[:1] == ["cd"]:
+                    folder = _entered(checkout, part.split()[-1], folder, home)
+                elif launch := parse_command(checkout, part, (folder, home, "")):
+                    yield Command(launch, path, beside.strip() or caption)
+            if not written and re.search("[A-Za-z]{3}", line) and not line.lstrip().startswith("```"):
+                caption = line.strip()
+
+
+def _expansions(line: str, values: dict[str, list[str]]) -> list[str]:
+    """The line once for each value of the shell variables and loops that it uses."""
+    used = [name for name in values if re.search(rf"\$[({{]?{name}\b", line)][:4]
+    lines = []
+    for chosen in product(*(values[name][:8] for name in used)):
+        expanded = line
+        for name, value in zip(used, chosen, strict=True):
+            expanded = re.sub(rf"\$(?:[({{]{name}[)}}]|{name}\b)", value.replace("\\", r"\\"), expanded)
+        lines.append(expanded)
+    return lines
+
+
+def _entered(checkout: Checkout, target: str, folder: str, home: str) -> str:
+    """A README's `cd` may start from the last one, from its own folder, or from above a fresh clone."""
+    below_clone = target.partition("/")[2]
+    options = (joined(folder, target), joined(home, target), joined("", below_clone))
+    return next((option for option in options if option in checkout.folders), home)
+
+
+def parse_command(checkout: Checkout, line: str, folders: tuple[str, ...] = ("",)) -> Launch | None:
+    """One simple command, run from the first of the folders that has what it names."""
+    try:
+        words = shlex.split(re.split(r"\s(?:\d?>|\||&)", line)[0], comments=True)
+    except ValueError:
+        return None
+    variables = {}
+    while words and (re.fullmatch(r"\w+=.*", words[0]) or words[0] in ("uv", "poetry", "pipenv", "run")):
+        name, is_variable, value = words.pop(0).partition("=")
+        if is_variable and name not in _OWN_CHOICE and "$" not in value:
+            variables[name] = value
+    if not words:
+        return None
+    is_python = _PYTHON.fullmatch(words[0]) or words[0].endswith(".py")
+    launch = _python(checkout, words, folders) if is_python else _other(checkout, words, folders)
+    return launch and replace(launch, variables=tuple(variables.items()))
+
+
+def _python(checkout: Checkout, words: list[str], folders: tuple[str, ...]) -> Launch | None:
+    start = next((i for i, word in enumerate(words) if word == "-m" or word.endswith(".py")), None)
+    if start is None:
+        return None
+    if words[start] == "-m":
+        module = "".join(words[start + 1 : start + 2])
+        stems = [(root, joined(root, module.replace(".", "/"))) for root in roots_of(checkout, module)]
+        files = [(root, stem + end) for root, stem in stems for end in (".py", "/__main__.py")]
+        arguments = _filled(words[start + 2 :])
+        return next((Launch(r, f, module, arguments=arguments) for r, f in files if f in checkout.texts), None)
+    name = joined("", words[start])
+    elsewhere = [path.removesuffix(name).rstrip("/") for path in checkout.texts if path.endswith(f"/{name}")]
+    for folder in (*folders, *sorted(elsewhere, key=len)):
+        if (script := joined(folder, name)) in checkout.texts and not script.endswith("setup.py"):
+            return Launch(folder, script, arguments=_filled(words[start + 1 :]))
+    return None
+
+
+def _other(checkout: Checkout, words: list[str], folders: tuple[str, ...]) -> Launch | None:
+    if words[0].endswith(".sh"):
+        words = ["bash", *words]
+    needed = "Makefile" if words[0] == "make" else "".join(words[1:2]) if words[0] in ("sh", "bash") else None
+    home = next((f for f in folders if needed and joined(f, needed) in checkout.paths), None)
+    return None if home is None else Launch(home, program=tuple(words[:2]), arguments=_filled(words[2:]))
+
+
+def _filled(arguments: list[str]) -> tuple[str, ...]:
+    """The arguments without `[--optional X]`, and without a flag whose value is left to the reader."""
+    kept: list[str] = []
+    for word in (part for w in arguments for part in (w.split("=", 1) if w.startswith("--") else [w])):
+        if not _PLACEHOLDER.match(word):
+            kept.append(word.split("|")[0])
+        elif kept and kept[-1].startswith("-") and not word.startswith("[-") and word[0] in "<{[$":
+            kept.pop()
+    return tuple(kept)

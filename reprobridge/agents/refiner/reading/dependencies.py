@@ -1,0 +1,119 @@
+"""The packages and the Python that a repository declares, and the packages behind what it imports."""
+
+import ast
+import posixpath
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from reprobridge.agents.refiner.checkout import Checkout
+from reprobridge.agents.refiner.reading.python_source import nodes
+
+# Modules and conda or retired packages whose distribution has another name.
+_DISTRIBUTIONS = {
+    "attr": "attrs",
+    "absl": "absl-py",
+    "bayes-opt": "bayesian-optimization",
+    "bio": "biopython",
+    "bs4": "beautifulsoup4",
+    "community": "python-louvain",
+    "cv2": "opencv-python-headless",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "faiss": "faiss-cpu",
+    "git": "gitpython",
+    "google": "protobuf",
+    "hydra": "hydra-core",
+    "imblearn": "imbalanced-learn",
+    "levenshtein": "python-levenshtein",
+    "mpl-toolkits": "matplotlib",
+    "opencv": "opencv-python-headless",
+    "opencv-python": "opencv-python-headless",
+    "ot": "pot",
+    "pil": "pillow",
+    "pkg-resources": "setuptools",
+    "past": "future",
+    "progressbar": "progressbar2",
+    "pylab": "matplotlib",
+    "pyro": "pyro-ppl",
+    "pytorch": "torch",
+    "pywt": "pywavelets",
+    "ruamel": "ruamel-yaml",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "skmultilearn": "scikit-multilearn",
+    "skopt": "scikit-optimize",
+    "surprise": "scikit-surprise",
+    "tensorflow-gpu": "tensorflow",
+    "umap": "umap-learn",
+    "yaml": "pyyaml",
+}
+
+
+def distribution(name: str) -> str:
+    normal = canonicalize_name(name)
+    return _DISTRIBUTIONS.get(normal, normal)
+
+
+def _lines(text: str) -> Iterable[str]:
+    return (re.split(r"\s#|\s--|\\", line)[0] for line in text.lstrip("\ufeff").splitlines())
+
+
+def _conda(text: str) -> Iterable[str]:
+    entries = re.findall(r"(?m)^\s*- +(?:[\w-]+::)?([\w.-]+) *(?:([=<>]=?) *([\d.]*\d))?", text)
+    loose = {"=": "{}=={}.*", "": "{}"}
+    return (loose.get(sign, "{}" + sign + "{}").format(name, version) for name, sign, version in entries)
+
+
+def _setup(text: str) -> Iterable[str]:
+    lists = (node for node in nodes(text) if isinstance(node, ast.List))
+    return (str(item.value) for found in lists for item in found.elts if isinstance(item, ast.Constant))
+
+
+def _pyproject(text: str) -> Iterable[str]:
+    try:
+        listed = tomllib.loads(text)["project"]["dependencies"]
+    except (tomllib.TOMLDecodeError, KeyError, TypeError):
+        return (f"{name}>={low}" for name, low in re.findall(r'(?m)^([\w-]+) = "[\^~]?([\d.]+)"', text))
+    return map(str, listed)
+
+
+def _pip_calls(text: str) -> Iterable[str]:
+    lines = re.findall(r"pip3? install ([^&;`\n]*)", text.replace("\\\n", " "))
+    return (word.strip("\"'") for line in lines for word in line.split() if "=" in word)
+
+
+# The first file that constrains a package decides.
+_READERS: tuple[tuple[str, Callable[[str], Iterable[str]]], ...] = (
+    (r"requirements?.*\.txt", _lines),
+    (r"(environment|env|conda).*\.ya?ml", _conda),
+    (r"pyproject\.toml", _pyproject),
+    (r"setup\.py", _setup),
+    (r"setup\.cfg", _lines),
+    (r"dockerfile|readme.*", _pip_calls),
+)
+
+
+def _entries(checkout: Checkout, folder: str) -> Iterator[str]:
+    for pattern, read in _READERS:
+        for path, text in checkout.texts.items():
+            home, name = posixpath.split(path)
+            if re.fullmatch(pattern, name.lower()) and f"{folder}/".startswith(f"{home}/".lstrip("/")):
+                yield from read(text)
+
+
+def declared(checkout: Checkout, folder: str) -> dict[str, str]:
+    """The versions that the files in a folder and above it ask for, by package: {"numpy": "==1.14.0"}."""
+    found: dict[str, str] = {}
+    for entry in _entries(checkout, folder):
+        try:
+            requirement = Requirement(entry.strip())
+        except InvalidRequirement:
+            continue
+        name = distribution(requirement.name)
+        # A local version, as in torch==1.7.0+cu110, names a build that the index does not have.
+        found[name] = found.get(name) or re.sub(r"\+\w+", "", str(requirement.specifier))
+    return found

@@ -1,0 +1,154 @@
+"""What can be set in a program: its flags, and the literals that it gives a name."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.reading.python_source import calls, dotted, nodes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    name: str
+    path: str
+    line: int
+    default: str | None = None
+    # The spellings of a flag, the longest first. A literal and a positional argument have none.
+    flags: tuple[str, ...] = ()
+    position: int | None = None
+    # A flag that takes no value.
+    switch: bool = False
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    help: str = ""
+    # A literal that is given to this function, as against one that is assigned.
+    call: str | None = None
+
+    @property
+    def is_literal(self) -> bool:
+        return not self.flags and self.position is None
+
+    @property
+    def title(self) -> str:
+        return self.flags[0] if self.flags else f"{self.name} ({self.path}:{self.line})"
+
+    def _place_in(self, launch: Launch) -> int | None:
+        given = launch.arguments
+        if self.position is not None:
+            bare = [i for i, w in enumerate(given) if w[:1] != "-" and (i == 0 or given[i - 1][:1] != "-")]
+            return bare[self.position] if self.position < len(bare) else None
+        return next((i + 1 for i, word in enumerate(given) if word in self.flags), None)
+
+    def is_given(self, launch: Launch) -> bool:
+        return self._place_in(launch) is not None
+
+    def value_in(self, launch: Launch) -> str | None:
+        place = self._place_in(launch)
+        return self.default if place is None or place >= len(launch.arguments) else launch.arguments[place]
+
+    def given(self, launch: Launch, value: str = "") -> Launch:
+        """The launch with this flag or positional argument set."""
+        given = list(launch.arguments)
+        if (place := self._place_in(launch)) is not None:
+            given[place : place + (not self.switch)] = [] if self.switch else [value]
+        elif self.position is not None:
+            given.insert(self.position, value)
+        else:
+            given += [self.flags[0]] if self.switch else [self.flags[0], value]
+        return replace(launch, arguments=tuple(given))
+
+
+def options(code: Mapping[str, str]) -> list[Option]:
+    """Flags before literals. A flag that the code never reads sets nothing, so it is left out."""
+    whole = "\n".join(code.values())
+    reads_all = re.search(r"\*\*vars\(|\*\*\w+\.__dict__|= ?vars\(|\(vars\(\w+\)\)\.", whole)
+    flags = [
+        flag
+        for path, text in code.items()
+        if path == next(iter(code)) or not _parses_only_as_a_script(text)
+        for flag in _flags(path, text)
+        if reads_all or flag.required or re.search(rf"""[.,(] ?{flag.name}\b|\[["']{flag.name}["']""", whole)
+    ]
+    return flags + [literal for path, text in code.items() for literal in _literals(path, text)]
+
+
+def _parses_only_as_a_script(text: str) -> bool:
+    before, guard, _ = text.partition("if __name__")
+    return bool(guard) and not re.search(r"add_argument|add_option|DEFINE_", before)
+
+
+def _plain(node: ast.AST | None) -> str | None:
+    is_plain = isinstance(node, ast.Constant) and isinstance(node.value, str | int | float)
+    return str(node.value) if is_plain and isinstance(node, ast.Constant) else None
+
+
+def _choices(node: ast.AST | None, text: str) -> tuple[str, ...]:
+    """The choices as they are listed, there or in the list or table that is named there."""
+    inner = list(ast.walk(node)) if node else []
+    names = {part.id for part in inner if isinstance(part, ast.Name)}
+    inner += [n.value for n in nodes(text) if isinstance(n, ast.Assign) and dotted(n.targets[0]) in names]
+    for part in inner:
+        if isinstance(part, ast.List | ast.Tuple | ast.Set | ast.Dict):
+            return tuple(filter(None, map(_plain, part.keys if isinstance(part, ast.Dict) else part.elts)))
+    return ()
+
+
+def _flags(path: str, text: str) -> Iterator[Option]:
+    positions = 0
+    for function, call in sorted(calls(text), key=lambda found: found[1].lineno):
+        given = [_plain(argument) for argument in call.args]
+        named = {keyword.arg: keyword.value for keyword in call.keywords}
+        if not given or not given[0] or not re.fullmatch(r"[\w-]+", given[0]):
+            continue
+        if "DEFINE_" in function and len(given) > 2:
+            yield Option(
+                name=given[0],
+                path=path,
+                line=call.lineno,
+                default=given[1],
+                flags=(f"--{given[0]}",),
+                switch="bool" in function,
+                help=given[-1] or "",
+            )
+        elif function.endswith((".add_argument", ".add_option", "click.option")):
+            flags = sorted((word for word in given if word and word[0] == "-"), key=len, reverse=True)
+            name = _plain(named.get("dest")) or (flags or [given[0]])[0].lstrip("-")
+            yield Option(
+                name=re.sub(r"\W", "_", name),
+                path=path,
+                line=call.lineno,
+                default=_plain(named.get("default")),
+                flags=tuple(flags),
+                position=None if flags else positions,
+                switch=(_plain(named.get("action")) or "").startswith("store_") or "is_flag" in named,
+                required=_plain(named.get("required")) == "True" or not (flags or "nargs" in named),
+                choices=_choices(named.get("choices") or named.get("type"), text),
+                help=_plain(named.get("help")) or "",
+            )
+            positions += not flags
+
+
+def _literals(path: str, text: str) -> Iterator[Option]:
+    for node in nodes(text):
+        for name, value, call in _named_values(node):
+            if (plain := _plain(value)) is not None and plain not in ("True", "False") and name:
+                yield Option(name=name, path=path, line=value.lineno, default=plain, call=call)
+
+
+def _named_values(node: ast.AST) -> list[tuple[str, ast.expr, str | None]]:
+    if isinstance(node, ast.Assign):
+        return [(dotted(node.targets[0]).split(".")[-1], node.value, None)]
+    if isinstance(node, ast.AnnAssign) and node.value:
+        return [(dotted(node.target).split(".")[-1], node.value, None)]
+    if isinstance(node, ast.Dict):
+        return [(_plain(key) or "", value, None) for key, value in zip(node.keys, node.values, strict=True)]
+    if isinstance(node, ast.FunctionDef):
+        defaults = zip(reversed(node.args.args), reversed(node.args.defaults), strict=False)
+        return [(parameter.arg, value, f"def {node.name}") for parameter, value in defaults]
+    if isinstance(node, ast.Call):
+        function = dotted(node.func)
+        first = [(function.split(".")[-1], argument, function) for argument in node.args[:1]]
+        return [*first, *((keyword.arg or "", keyword.value, function) for keyword in node.keywords)]
+    return []

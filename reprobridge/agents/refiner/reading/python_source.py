@@ -1,0 +1,160 @@
+"""Python files of either major version: their syntax trees, and what they import."""
+
+import ast
+import posixpath
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from reprobridge.agents.refiner.checkout import Checkout, joined
+from reprobridge.agents.refiner.launch import Launch
+
+# Python 2 statements, each with a Python 3 stand-in on the same line and the way back.
+_DISGUISES = (
+    (r"(?m)(^[ \t]*|[:;][ \t]*)print(?=[ \t]+[^\s(=>#.,]|[\"'])", r"\1print_2_,", r"print_2_,", "print"),
+    (r"(?m)^([ \t]*except [^:\n]*?[\w)]),( ?\w+ ?:)", r"\1 or except_2_ as \2", r" or except_2_ as ", ","),
+    (r"(?m)^([ \t]*raise \w+),", r"\1 or raise_2_ or", r" or raise_2_ or", ","),
+    (r"(?<=[\w)\] ])<>", "!= differs_2_ +", r"!= differs_2_ \+", "<>"),
+    (r"\b(\d+)L\b", r"\1 *long_2_", r" \*long_2_", "L"),
+)
+PYTHON_2_MODULES = {
+    "cPickle": "pickle",
+    "ConfigParser": "configparser",
+    "Queue": "queue",
+    "cStringIO": "io",
+    "StringIO": "io",
+    "urllib2": "urllib.request",
+    "Tkinter": "tkinter",
+    "__builtin__": "builtins",
+}
+_ONCE_STANDARD = {"imp", "distutils", "sets", "commands", "urlparse", "httplib", "thread", "cgi", "pipes"}
+STANDARD = frozenset({*sys.stdlib_module_names, *PYTHON_2_MODULES, *_ONCE_STANDARD})
+
+
+def _tree(text: str) -> ast.Module | None:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(text.encode(errors="replace"))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+def disguised(text: str) -> str:
+    """Python 2 in a form that Python 3's parsers take. Python 3 stays as it is."""
+    if _tree(text) is None:
+        for pattern, stand_in, _, _ in _DISGUISES:
+            text = re.sub(pattern, stand_in, text)
+    return text
+
+
+def undisguised(text: str) -> str:
+    for _, _, stand_in, original in _DISGUISES:
+        text = re.sub(stand_in, original, text)
+    return text
+
+
+@lru_cache(maxsize=2048)
+def nodes(text: str) -> tuple[ast.AST, ...]:
+    """Every node of the file; of its import lines alone when the rest cannot be parsed."""
+    tree = _tree(text) or _tree(disguised(text).expandtabs())
+    lines = re.findall(r"(?m)^[ \t]*((?:import|from) [\w.]+[^\n(\\]*)$", text)
+    trees = [tree] if tree else filter(None, map(_tree, lines))
+    return tuple(node for found in trees for node in ast.walk(found))
+
+
+def is_python_2(text: str) -> bool:
+    if _tree(text) is None:
+        return disguised(text) != text
+    names = {found.module for found in imports(text) if not found.optional}
+    return not names.isdisjoint(PYTHON_2_MODULES)
+
+
+def dotted(node: ast.AST) -> str:
+    """`np.random.seed` for that expression; what is not a name is left out."""
+    if isinstance(node, ast.Attribute):
+        return f"{dotted(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def calls(text: str) -> Iterator[tuple[str, ast.Call]]:
+    return ((dotted(node.func), node) for node in nodes(text) if isinstance(node, ast.Call))
+
+
+def strings(text: str) -> list[str]:
+    return [n.value for n in nodes(text) if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+
+
+class Import(NamedTuple):
+    module: str
+    names: tuple[str, ...]
+    level: int
+    # Inside a function, a `try` or an `if`, where it may never be needed.
+    optional: bool
+
+
+@lru_cache(maxsize=2048)
+def imports(text: str) -> tuple[Import, ...]:
+    found = []
+    for node in nodes(text):
+        if isinstance(node, ast.Import):
+            found += [Import(alias.name, (), 0, node.col_offset > 0) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names = tuple(alias.name for alias in node.names)
+            found.append(Import(node.module or "", names, node.level, node.col_offset > 0))
+    return tuple(found)
+
+
+def roots_of(checkout: Checkout, module: str) -> list[str]:
+    """The folders from which a module of the repository can be imported, the shallowest first."""
+    path = module.replace(".", "/")
+    files = (name.removesuffix(".py") for name in checkout.texts if name.endswith(".py"))
+    stems = {stem for name in files for stem in (name, posixpath.dirname(name))}
+    roots = {stem.removesuffix(path).rstrip("/") for stem in stems if f"/{stem}".endswith(f"/{path}")}
+    return sorted(roots, key=lambda root: (len(root), root))
+
+
+def _files_of(checkout: Checkout, found: Import, importer: str, script: str) -> list[str]:
+    here = posixpath.dirname(importer)
+    if found.level:
+        roots = [joined(here, "../" * (found.level - 1))]
+    else:
+        known = roots_of(checkout, found.module)
+        near = [root for root in (posixpath.dirname(script), here) if root in known]
+        roots = near[:1] or ([] if found.module.split(".")[0] in STANDARD else known[:1])
+    parts = [part for part in found.module.split(".") if part]
+    stems = ["/".join(parts[:end]) for end in range(1 if parts else 0, len(parts) + 1)]
+    stems += ["/".join([*parts, name]) for name in found.names]
+    paths = (joined(root, stem) + end for root in roots for stem in stems for end in (".py", "/__init__.py"))
+    return [path for path in paths if path in checkout.texts]
+
+
+def reachable(checkout: Checkout, launch: Launch) -> dict[str, str]:
+    """The text of the script, first, and of each of the repository's files that it may import."""
+    if launch.script is None:
+        named = " ".join([*launch.program, *(checkout.texts.get(p, "") for p in _drivers(checkout, launch))])
+        queue = [p for p in checkout.texts if p.endswith(".py") and posixpath.basename(p) in named]
+    else:
+        queue = [launch.script] if launch.script in checkout.texts else []
+    for path in queue:
+        for found in imports(checkout.texts[path]):
+            queue += [new for new in _files_of(checkout, found, path, queue[0]) if new not in queue]
+    return {path: checkout.texts[path] for path in queue}
+
+
+def _drivers(checkout: Checkout, launch: Launch) -> list[str]:
+    return [joined(launch.folder, word) for word in (*launch.program, "Makefile")]
+
+
+def outside_modules(checkout: Checkout, code: dict[str, str]) -> list[str]:
+    """The top-level modules that this code cannot start without, and that are neither its own nor Python's."""
+    needed = {
+        found.module
+        for text in code.values()
+        for found in imports(text)
+        if not (found.level or found.optional)
+    }
+    tops = {module.split(".")[0] for module in needed if not roots_of(checkout, module)}
+    return sorted(top for top in tops - STANDARD if not roots_of(checkout, top))
