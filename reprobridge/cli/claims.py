@@ -65,7 +65,10 @@ def list_claims(invocation: Invocation, paper: str | None) -> None:
     """
 
     async def fetch(client: Client) -> list[dict[str, str]]:
-        unread = "SELECT paper FROM papers ANTI JOIN claims USING (challenge, paper) WHERE challenge = ? AND purpose IS NOT NULL"
+        unread = (
+            "SELECT paper FROM papers ANTI JOIN claims USING (challenge, paper) "
+            "WHERE challenge = ? AND purpose IS NOT NULL"
+        )
         for row in await client.trail.sql(unread, [client.challenge]):
             await _read(client, row["paper"])
         return await client.trail.sql(

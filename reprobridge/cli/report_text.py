@@ -1,5 +1,6 @@
 """A report as a person reads it."""
 
+import shlex
 from collections.abc import Iterator
 
 from rich.console import RenderableType
@@ -93,14 +94,17 @@ def _differential(explanation: Explanation) -> Iterator[str]:
 def _places(report: Report, invocation: Invocation) -> Iterator[str]:
     if report.artifact:
         state = "released" if report.artifact.released else "not released"
-        yield f"Artifact ({state}): {command_line(invocation, 'artifact', 'export', report.artifact.digest, 'DIR')}"
-    yield f"Log ({report.log.events} events, in {invocation.home / 'log'}): {command_line(invocation, 'log', 'verify')}"
+        export = command_line(invocation, "artifact", "export", report.artifact.digest, "DIR")
+        yield f"Artifact ({state}): {export}"
+    verify = command_line(invocation, "log", "verify")
+    yield f"Log ({report.log.events} events, in {invocation.home / 'log'}): {verify}"
     if shown := next((claim for claim in report.claims if claim.reproductions), None):
         export = command_line(invocation, "evidence", "export", f"{report.paper.id}/{shown.id}", "DIR")
         yield f"A claim's code and raw outputs: {export}"
     for claim in report.claims:
         if claim.differential and claim.differential.command:
-            yield f"To see the gap in {claim.id} again: {claim.differential.command}{command_line(invocation)[11:]}"
+            again = command_line(invocation, *shlex.split(claim.differential.command)[1:])
+            yield f"To see the gap in {claim.id} again: {again}"
         if words := _NEXT_STEPS.get(claim.waiting_for or ""):
             step = command_line(
                 invocation, *(word.format(id=f"{report.paper.id}/{claim.id}") for word in words)

@@ -1,4 +1,4 @@
-"""What `run`, `demo`, `audit` and `diff` share: wait for a paper, print its report, and set the exit status."""
+"""What `run`, `demo`, `audit` and `diff` share: wait for a paper, print its report, set the exit status."""
 
 from collections.abc import Awaitable, Callable, Collection
 from typing import get_args

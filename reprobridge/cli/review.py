@@ -87,7 +87,8 @@ def answer(
         given = next((known for known in JUDGEMENTS if known == first.lower().strip(":,.")), None)
         if given is None:
             raise InputError(
-                f'The claim "{claim}" asks no question. To judge it, begin with one of: {", ".join(JUDGEMENTS)}.'
+                f'The claim "{claim}" asks no question. '
+                f"To judge it, begin with one of: {', '.join(JUDGEMENTS)}."
             )
         await client.review.judge(paper, claim, given, reason or rest or "No reason was given.")
 

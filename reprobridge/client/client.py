@@ -94,7 +94,7 @@ class Client:
         return await self.queue(replace(submission, purpose="audit" if len(folders) == 1 else "compare"))
 
     async def queue(self, submission: PaperSubmitted) -> str:
-        """Publishes a submission that differs from the paper's last. One that does not retries its failed work."""
+        """Publishes a submission if it differs from the paper's last, and retries the paper's failed work."""
         ledger = fold(await self.history(submission.paper))
         last = ledger.submission
         envelope = {name: getattr(submission, name) for name in Event.__struct_fields__}

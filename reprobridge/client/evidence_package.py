@@ -1,4 +1,4 @@
-"""A claim's evidence as one folder: claim, code, environments, seeds, raw outputs, reasoning and failed attempts."""
+"""A claim's evidence as one folder: claim, code, environments, seeds, outputs, reasoning, failed attempts."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -24,8 +24,8 @@ _CONTENTS = """\
 |---|---|
 | `claim.toml` | The claim as it was tested |
 | `verdict.json` | The verdict, with audits and explanations |
-| `runs/*/record.json` | Each reproduction, probe and trial, failed ones too: command, seeds, packages, values |
-| `runs/*/*.output.txt`, `runs/*/*.files.json` | Each execution's raw output, and the files that it read and wrote |
+| `runs/*/record.json` | Each reproduction, probe and trial, failed or not: command, seeds, packages, values |
+| `runs/*/*.output.txt`, `runs/*/*.files.json` | Each execution's output, and the files it read and wrote |
 | `runs/*/requirements.lock` | Its environment |
 | `code/<hash>/` | The code of each reproduction, under the first digits of its `tree` |
 | `history.jsonl` | The claim's events, oldest first |

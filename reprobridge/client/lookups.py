@@ -32,7 +32,8 @@ async def waiting(client: Client) -> list[ReviewItem]:
 async def find_claim(client: Client, name: str) -> tuple[str, str]:
     """The paper and the claim that `<paper>/<claim>`, a claim's id or its verdict's id names."""
     rows = await client.trail.sql(
-        "SELECT paper, claim FROM claims WHERE challenge = ? AND ? IN (claim, paper || '/' || claim, verdict_id)",
+        "SELECT paper, claim FROM claims WHERE challenge = ? "
+        "AND ? IN (claim, paper || '/' || claim, verdict_id)",
         [client.challenge, name],
     )
     if len(rows) == 1:
@@ -48,7 +49,7 @@ async def find_claim(client: Client, name: str) -> tuple[str, str]:
 
 
 async def find_paper(client: Client, name: str | None, claims: Collection[str] = ()) -> str:
-    """The paper whose id begins with the name. Without a name: the only one, or the only one with these claims."""
+    """The paper whose id begins with the name. With no name: the only one, or the one with these claims."""
     rows = await client.trail.sql(
         "SELECT paper FROM papers WHERE challenge = ? AND starts_with(paper, ?) ORDER BY seq",
         [client.challenge, name or ""],

@@ -22,7 +22,7 @@ from reprobridge.files.trees import pack
 async def prepare_paper(
     bus: Bus, paper: str | Path | None, repo: str | Path | None, claims: Path | None, only: Sequence[str] = ()
 ) -> PaperSubmitted:
-    """The paper's id follows from the paper and the place of its code, so changed code or claims supersede."""
+    """The paper's id follows from the paper and the place of its code, so new code or claims supersede."""
     if paper is None and claims is None:
         raise InputError("Give a paper, or its claims with --claims FILE.")
     given = read_claims(claims) if claims else ClaimsFile(PaperInfo(), ())
@@ -68,5 +68,6 @@ def check_covers(evidence: EvidenceSubmitted, folder: Path, claim_ids: Sequence[
     named = [experiment.claim for experiment in evidence.recipe.experiments]
     if not set(named) & set(claim_ids):
         raise InputError(
-            f'{folder / RECIPE_FILE}, experiment 1: there is no claim "{named[0]}". {did_you_mean(named[0], claim_ids)}'
+            f'{folder / RECIPE_FILE}, experiment 1: there is no claim "{named[0]}". '
+            f"{did_you_mean(named[0], claim_ids)}"
         )

@@ -106,7 +106,7 @@ def wire(name: str, ports: Ports) -> Agent:
         decide = partial(judge.decide, settings=ports.settings.judge)
         process = deciding(ports.bus, ports.histories, name, decide, judge.scope)
         return Agent(name=name, inbox=name, process=process, concurrency=64, grace_seconds=10)
-    # The sandbox's slots limit what really runs; twice as many in hand keep a slow paper from blocking others.
+    # The sandbox's slots limit what runs; twice as many in hand keep a slow paper from blocking others.
     concurrency = 2 * (ports.settings.sandbox.slots or os.cpu_count() or 1)
     process = answering(ports.bus, name, partial(_HANDLERS[name], ports))
     return Agent(name=name, inbox=name, process=process, concurrency=concurrency)

@@ -101,10 +101,9 @@ def _explain(case: Case, groups: Sequence[Sequence[Audited]]) -> list[Divergence
 
 
 def _contest(case: Case, groups: Sequence[Sequence[Audited]]) -> Ruling:
-    sides = listing(
-        f"{amount(case.claim, _measurements(group)[0].centre)} ({', '.join(dict.fromkeys(a.by for a in group))})"
-        for group in groups
-    )
+    centres = (amount(case.claim, _measurements(group)[0].centre) for group in groups)
+    parties = (", ".join(dict.fromkeys(audited.by for audited in group)) for group in groups)
+    sides = listing(f"{centre} ({names})" for centre, names in zip(centres, parties, strict=True))
     opening = f"Valid reproductions disagree: {sides}."
     outcomes = _explain(case, groups)
     if outcomes is None or case.explanation is None:
