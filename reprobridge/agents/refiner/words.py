@@ -6,7 +6,9 @@ from functools import lru_cache
 
 Words = tuple[str, ...]
 
-_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+(?:\.\d+)?|(?<=[A-Za-z])(?:\*|\++)(?![\w*])")
+_PIECE = re.compile(
+    r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+(?:\.\d+)?|(?<=[A-Za-z])(?:\*|\++)(?![\w*])"
+)
 _SPELLINGS = {
     "*": "star",
     "+": "plus",
@@ -40,9 +42,7 @@ nn, neural network, neural net
 """
 # Words that say nothing about which method or data set is meant.
 FILLERS = frozenset(
-    "a an the of on in for with and to by using via at our ours proposed method model algorithm approach"
-    " classifier regressor data dataset set database corpus benchmark task problem system experiment demo"
-    " py pytorch tensorflow kera torch python implementation uci".split()
+    ["a", "an", "the", "of", "on", "in", "for", "with", "and", "to", "by", "using", "via", "at", "our", "ours", "proposed", "method", "model", "algorithm", "approach", "classifier", "regressor", "data", "dataset", "set", "database", "corpus", "benchmark", "task", "problem", "system", "experiment", "demo", "py", "pytorch", "tensorflow", "kera", "torch", "python", "implementation", "uci"]
 )
 _NEGATIONS = frozenset({"without", "not"})
 

@@ -48,7 +48,9 @@ def _is_script(checkout: Checkout, path: str, text: str) -> bool:
     if re.search(r"__name__\s*==", text):
         return True
     stem = posixpath.basename(path).removesuffix(".py")
-    others = (found for other in checkout.texts if other.endswith(".py") for found in imports(checkout.texts[other]))
+    others = (
+        found for other in checkout.texts if other.endswith(".py") for found in imports(checkout.texts[other])
+    )
     acts = any(
         isinstance(node, ast.Expr | ast.For | ast.While | ast.With)
         and node.col_offset == 0
@@ -129,7 +131,9 @@ def _python(checkout: Checkout, words: list[str], folders: tuple[str, ...]) -> L
         stems = [(root, joined(root, module.replace(".", "/"))) for root in roots_of(checkout, module)]
         files = [(root, stem + end) for root, stem in stems for end in (".py", "/__main__.py")]
         arguments = _filled(words[start + 2 :])
-        return next((Launch(r, f, module, arguments=arguments) for r, f in files if f in checkout.texts), None)
+        return next(
+            (Launch(r, f, module, arguments=arguments) for r, f in files if f in checkout.texts), None
+        )
     name = joined("", words[start])
     elsewhere = [path.removesuffix(name).rstrip("/") for path in checkout.texts if path.endswith(f"/{name}")]
     for folder in (*folders, *sorted(elsewhere, key=len)):
