@@ -41,9 +41,12 @@ cnn, convolutional neural network, convnet
 nn, neural network, neural net
 """
 # Words that say nothing about which method or data set is meant.
-FILLERS = frozenset(
-    ["a", "an", "the", "of", "on", "in", "for", "with", "and", "to", "by", "using", "via", "at", "our", "ours", "proposed", "method", "model", "algorithm", "approach", "classifier", "regressor", "data", "dataset", "set", "database", "corpus", "benchmark", "task", "problem", "system", "experiment", "demo", "py", "pytorch", "tensorflow", "kera", "torch", "python", "implementation", "uci"]
-)
+_FILLERS = """
+a an the of on in for with and to by using via at our ours proposed method model algorithm approach
+classifier regressor data dataset set database corpus benchmark task problem system experiment demo
+py pytorch tensorflow kera torch python implementation uci
+"""
+FILLERS = frozenset(_FILLERS.split())
 _NEGATIONS = frozenset({"without", "not"})
 
 

@@ -30,6 +30,7 @@ PYTHON_2_MODULES = {
     "Tkinter": "tkinter",
     "__builtin__": "builtins",
 }
+_LOOKED_UP = re.compile(r"""(?:find_spec|import_module|__import__)\(["']([A-Za-z][\w.]*)["']\)""")
 _ONCE_STANDARD = {"imp", "distutils", "sets", "commands", "urlparse", "httplib", "thread", "cgi", "pipes"}
 STANDARD = frozenset({*sys.stdlib_module_names, *PYTHON_2_MODULES, *_ONCE_STANDARD})
 
@@ -149,12 +150,13 @@ def _drivers(checkout: Checkout, launch: Launch) -> list[str]:
 
 
 def outside_modules(checkout: Checkout, code: dict[str, str]) -> list[str]:
-    """The top-level modules that this code cannot start without, and that are neither its own nor Python's."""
+    """The top-level modules that this code cannot start without, other than its own and Python's."""
     needed = {
         found.module
         for text in code.values()
         for found in imports(text)
         if not (found.level or found.optional)
     }
+    needed |= {name for text in code.values() for name in _LOOKED_UP.findall(text)}
     tops = {module.split(".")[0] for module in needed if not roots_of(checkout, module)}
     return sorted(top for top in tops - STANDARD if not roots_of(checkout, top))
