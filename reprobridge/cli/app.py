@@ -24,7 +24,7 @@ _COMMANDS = {
     "log": ("log", "Verify, export, replay, query and explain the audit trail."),
     "artifact": ("artifact", "Export and verify refined artifacts."),
     "serve": ("serve", "Run a whole deployment on this machine."),
-    "agent": ("serve", "Run one agent as a process of its own."),
+    "agent": ("agent", "Run one agent as a process of its own."),
     "doctor": ("doctor", "Say what is missing, and how to get it."),
 }
 
