@@ -4,7 +4,7 @@ from datetime import date
 
 from msgspec import Struct
 
-from reprobridge.domain.digests import TreeDigest
+from reprobridge.domain.digests import Digest, TreeDigest
 from reprobridge.domain.experiments import Experiment
 
 
@@ -22,6 +22,14 @@ class Repair(Struct, frozen=True, kw_only=True):
     kind: str
     where: str
     reason: str
+
+
+class Download(Struct, frozen=True, kw_only=True):
+    """Data that the code downloads, as it was when it was fetched."""
+
+    url: str
+    digest: Digest
+    size_bytes: int
 
 
 class Obstacle(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """A repository is refined into an artifact."""
 
-from reprobridge.domain.artifacts import Alternative, Obstacle, Repair, Repository
+from reprobridge.domain.artifacts import Alternative, Download, Obstacle, Repair, Repository
 from reprobridge.domain.claims import Label, PaperInfo
 from reprobridge.domain.digests import TreeDigest
 from reprobridge.domain.events.envelope import Event
@@ -31,6 +31,7 @@ class ArtifactRefined(Event, frozen=True, kw_only=True, tag="artifact.refined"):
     obstacles: tuple[Obstacle, ...] = ()
     repairs: tuple[Repair, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
+    downloads: tuple[Download, ...] = ()
     # The folder of the artifact that holds the repository's files; empty when they lie at its top.
     source_folder: str = ""
     notes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Data that the code downloads: fetched beforehand, pinned by hash, and served without a network."""
