@@ -7,6 +7,7 @@ from reprobridge.domain.claims import Claim
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited, ClaimsProposed, PaperSubmitted
 from reprobridge.domain.events.verdicts import VerdictIssued
+from reprobridge.projections.papers import PAPERS, PaperRow
 from reprobridge.projections.projection import Row, Table
 
 
@@ -22,6 +23,8 @@ class ClaimRow(Row, frozen=True, kw_only=True):
     approved: bool = False
     edited: bool = False
     dropped: bool = False
+    # Whether the paper's latest submission has it.
+    proposed: bool = False
     # For reviewers: the latest verdict on this wording. `verdict_seq` is its row in `verdicts`.
     verdict: str = "pending"
     reason: str = ""
@@ -37,7 +40,7 @@ class ClaimRow(Row, frozen=True, kw_only=True):
     seq: int
 
 
-def _propose(rows: dict[str, ClaimRow], seq: int, event: Event, claim: Claim) -> None:
+def _set(rows: dict[str, ClaimRow], seq: int, event: Event, claim: Claim) -> None:
     old, version = rows.get(claim.id), claim.version
     if old and old.version == version and not old.dropped:
         return
@@ -52,6 +55,7 @@ def _propose(rows: dict[str, ClaimRow], seq: int, event: Event, claim: Claim) ->
         value=claim.value,
         unit=claim.unit,
         specification=msgspec.json.encode(claim).decode(),
+        proposed=old.proposed if old else False,
         public_verdict=old.public_verdict if old else None,
         public_reason=old.public_reason if old else None,
         public_seq=old.public_seq if old else None,
@@ -78,22 +82,33 @@ def _rule(row: ClaimRow, seq: int, event: VerdictIssued) -> ClaimRow:
 
 def _edit(rows: dict[str, ClaimRow], seq: int, event: ClaimsEdited) -> None:
     for claim in event.claims:
-        _propose(rows, seq, event, claim)
+        _set(rows, seq, event, claim)
         rows[claim.id] = replace(rows[claim.id], edited=True)
     for name in rows.keys() & event.dropped:
         rows[name] = replace(rows[name], edited=True, dropped=True, waiting_for=None)
 
 
-def _fold(rows: dict[str, ClaimRow], seq: int, event: Event) -> None:
-    """Reading the paper again does not undo a person's edits; a claims file does."""
+def _propose(rows: dict[str, ClaimRow], seq: int, event: ClaimsProposed, paper: PaperRow) -> None:
+    for claim in event.claims:
+        # Reading the paper again does not undo a person's edits; a claims file does.
+        if paper.claims_file or not (claim.id in rows and rows[claim.id].edited):
+            _set(rows, seq, event, claim)
+    _mark_proposed(rows, {claim.id for claim in event.claims})
+
+
+def _mark_proposed(rows: dict[str, ClaimRow], names: set[str]) -> None:
+    for name, row in rows.items():
+        if row.proposed != (name in names):
+            rows[name] = replace(row, proposed=name in names)
+
+
+def _fold(rows: dict[str, ClaimRow], seq: int, event: Event, papers: dict[str, PaperRow]) -> None:
+    """It keeps step with the judge's Ledger."""
     match event:
         case PaperSubmitted():
-            for name in rows.keys() & {claim.id for claim in event.claims}:
-                rows[name] = replace(rows[name], edited=False)
-        case ClaimsProposed():
-            for claim in event.claims:
-                if not (claim.id in rows and rows[claim.id].edited):
-                    _propose(rows, seq, event, claim)
+            _mark_proposed(rows, set())
+        case ClaimsProposed() if (paper := papers.get(event.paper)) and event.cause == paper.submission:
+            _propose(rows, seq, event, paper)
         case ClaimsEdited():
             _edit(rows, seq, event)
         case ClaimsApproved():
@@ -105,4 +120,4 @@ def _fold(rows: dict[str, ClaimRow], seq: int, event: Event) -> None:
 
 
 _READS = (PaperSubmitted, ClaimsProposed, ClaimsEdited, ClaimsApproved, VerdictIssued)
-CLAIMS = Table("claims", ClaimRow, "claim", _READS, _fold)
+CLAIMS = Table("claims", ClaimRow, "claim", _READS, _fold, consults=(PAPERS,))

@@ -1,7 +1,7 @@
 """Brings the tables up to the log. Their position is committed with their rows, so no event counts twice."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from reprobridge.domain.digests import derive_id
@@ -90,22 +90,39 @@ def _create(log: Snapshot, manner: str) -> None:
 def _fold(log: Snapshot, after: int, until: int | None) -> None:
     tags = sorted({kind.tag() for table in TABLES for kind in table.reads})
     for page in log.pages(after, until, tags):
-        events = list(events_in(page))
-        for table in TABLES:
-            if read := [(seq, event) for seq, event in events if isinstance(event, table.reads)]:
-                _fold_table(log, table, read)
+        _fold_events(log, list(events_in(page)))
 
 
-def _fold_table(log: Snapshot, table: Table[Any], events: Sequence[tuple[int, Event]]) -> None:
-    papers = {(event.challenge, event.paper) for _, event in events}
-    before = [] if table.key == "seq" else rows.load(log.connection, table, papers)
-    state: dict[rows.Paper, dict[Any, Any]] = defaultdict(dict)
-    for row in before:
-        state[row.challenge, row.paper][getattr(row, table.key)] = row
+def _fold_events(log: Snapshot, events: Sequence[tuple[int, Event]]) -> None:
+    readers = {kind: [t for t in TABLES if kind in t.reads] for kind in {type(e) for _, e in events}}
+    papers: dict[str, set[rows.Paper]] = defaultdict(set)
+    for kind, challenge, paper in {(type(event), event.challenge, event.paper) for _, event in events}:
+        for table in readers[kind]:
+            for used in (table, *table.consults):
+                papers[used.name].add((challenge, paper))
+    drafts = {t.name: _Draft(log, t, papers[t.name]) for t in TABLES if t.name in papers}
     for seq, event in events:
-        table.fold(state[event.challenge, event.paper], seq, event)
-    after = [row for paper in state.values() for row in paper.values()]
-    # Rows are frozen, so one that the fold left alone is still the same object.
-    kept = {id(row) for row in before} & {id(row) for row in after}
-    rows.delete(log.connection, table, [row for row in before if id(row) not in kept])
-    rows.insert(log.connection, table, [row for row in after if id(row) not in kept])
+        about = (event.challenge, event.paper)
+        for table in readers[type(event)]:
+            consulted = [drafts[other.name].papers[about] for other in table.consults]
+            table.fold(drafts[table.name].papers[about], seq, event, *consulted)
+    for draft in drafts.values():
+        draft.save()
+
+
+class _Draft:
+    """Some papers' rows of one table, while events are folded into them."""
+
+    def __init__(self, log: Snapshot, table: Table[Any], papers: Collection[rows.Paper]) -> None:
+        self._log, self._table = log, table
+        self._before = [] if table.key == "seq" else rows.load(log.connection, table, papers)
+        self.papers: dict[rows.Paper, dict[Any, Any]] = defaultdict(dict)
+        for row in self._before:
+            self.papers[row.challenge, row.paper][getattr(row, table.key)] = row
+
+    def save(self) -> None:
+        after = [row for paper in self.papers.values() for row in paper.values()]
+        # Rows are frozen, so one that the fold left alone is still the same object.
+        kept = {id(row) for row in self._before} & {id(row) for row in after}
+        rows.delete(self._log.connection, self._table, [row for row in self._before if id(row) not in kept])
+        rows.insert(self._log.connection, self._table, [row for row in after if id(row) not in kept])

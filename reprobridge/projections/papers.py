@@ -18,6 +18,9 @@ class PaperRow(Row, frozen=True, kw_only=True):
     purpose: str | None = None
     submitted_by: str
     submitted: datetime
+    # The id of the latest submission, and whether it brought a claims file.
+    submission: str | None = None
+    claims_file: bool = False
     artifact: str | None = None
     # Why no claims could be extracted.
     failure: str | None = None
@@ -35,9 +38,11 @@ def _fold(
         rows[event.paper] = replace(row, artifact=event.artifact or row.artifact)
         return
     if isinstance(event, ClaimsProposed):
+        if event.cause != row.submission:
+            return
         row = replace(row, failure=event.failure)
     else:
-        row = replace(row, purpose=event.purpose)
+        row = replace(row, purpose=event.purpose, submission=event.id, claims_file=bool(event.claims))
         if event.repository:
             row = replace(row, repository=event.repository.source, commit=event.repository.commit)
     info = event.info

@@ -24,6 +24,7 @@ class Table(Generic[RowType]):
     """`fold(rows, seq, event)` changes the rows of the event's paper, which it finds by their `key` column.
 
     It reads nothing else, so a rebuild gives the same table however the events fall into batches.
+    After the event come that paper's rows in each table of `consults`, which the registry lists earlier.
     A table whose key is `seq` only grows: its fold is given no earlier rows.
     """
 
@@ -31,7 +32,8 @@ class Table(Generic[RowType]):
     row: type[RowType]
     key: str
     reads: tuple[type[Event], ...]
-    fold: Callable[[dict[Any, RowType], int, Any], None]
+    fold: Callable[..., None]
+    consults: tuple["Table[Any]", ...] = ()
     # Raise it when the fold changes, so that existing logs rebuild their tables.
     version: int = 1
 

@@ -7,6 +7,6 @@ REVIEW_QUEUE = View(
     """
     SELECT challenge, paper, claim, waiting_for AS kind, verdict_id, version, text, verdict, reason,
            coalesce(verdict_seq, seq) AS seq
-    FROM claims WHERE waiting_for IS NOT NULL
+    FROM claims WHERE waiting_for IS NOT NULL AND (proposed OR edited OR approved)
     """,
 )

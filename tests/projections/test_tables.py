@@ -1,5 +1,6 @@
 from contextlib import closing
-from itertools import count
+from itertools import count, zip_longest
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from reprobridge.domain.audits import Audit
-from reprobridge.domain.events.papers import ClaimsEdited, PaperSubmitted
+from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited, ClaimsProposed, PaperSubmitted
+from reprobridge.domain.ledger import fold
 from reprobridge.domain.reports import ReproductionReport
 from reprobridge.projections.folding import catch_up, rebuild, stored_position
 from reprobridge.projections.registry import TABLES, VIEWS
@@ -73,9 +75,52 @@ def test_a_claim_waits_for_review_until_its_version_is_approved(log):
 
 
 def test_only_a_claims_file_undoes_an_edit(log):
-    value = "SELECT value FROM claims"
-    assert after(log, proposed(), stamped(ClaimsEdited(claims=(EDITED,))), proposed()).rows(value) == [(97,)]
-    assert after(log, stamped(PaperSubmitted(claims=(CLAIM,))), proposed()).rows(value) == [(98.9,)]
+    value, edit = "SELECT value FROM claims", stamped(ClaimsEdited(claims=(EDITED,)))
+    extraction, claims_file = stamped(PaperSubmitted()), stamped(PaperSubmitted(claims=(CLAIM,)))
+    assert after(log, proposed(), edit, extraction, proposed(cause=extraction.id)).rows(value) == [(97,)]
+    assert after(log, claims_file, proposed(cause=claims_file.id)).rows(value) == [(98.9,)]
+
+
+def review_history(random, paper):
+    """Submissions, answers to any of them, edits and approvals, in any order."""
+
+    def some():
+        names = random.sample("abc", random.randint(0, 3))
+        return tuple(replace(CLAIM, id=name, value=random.choice([1.0, 2.0])) for name in names)
+
+    submissions = [stamped(PaperSubmitted(), paper=paper)]
+    yield submissions[0]
+    for _ in range(random.randint(1, 12)):
+        event = random.choice(
+            [
+                PaperSubmitted(claims=random.choice([(), some()])),
+                ClaimsProposed(claims=some(), cause=random.choice(submissions).id),
+                ClaimsProposed(claims=some(), cause=submissions[-1].id),
+                ClaimsEdited(claims=some()[:1], dropped=tuple(random.sample("abc", random.randint(0, 1)))),
+                ClaimsApproved(versions={claim.id: claim.version for claim in some()}),
+            ]
+        )
+        yield (event := stamped(event, paper=paper))
+        if isinstance(event, PaperSubmitted):
+            submissions.append(event)
+
+
+def test_the_claims_are_those_that_the_judge_sees(log):
+    histories = {str(seed): list(review_history(Random(seed), str(seed))) for seed in range(400)}
+    for turn in zip_longest(*histories.values()):
+        view = after(log, *filter(None, turn))
+    ledgers = {paper: fold(history) for paper, history in histories.items()}
+    assert set(view.rows("SELECT paper, claim, version, approved, edited, dropped FROM claims")) == {
+        (paper, name, entry.version, entry.approved, entry.edited, entry.dropped)
+        for paper, ledger in ledgers.items()
+        for name, entry in ledger.claims.items()
+    }
+    assert set(view.rows("SELECT paper, claim FROM review_queue")) == {
+        (paper, entry.claim.id)
+        for paper, ledger in ledgers.items()
+        for entry in ledger.listed()
+        if not entry.approved
+    }
 
 
 def test_an_unsigned_falsification_leaves_the_public_verdict_standing(log):
