@@ -8,6 +8,7 @@ from reprobridge.domain.events.artifacts import ArtifactEvent
 from reprobridge.domain.events.audits import AuditEvent
 from reprobridge.domain.events.differentials import DifferentialEvent
 from reprobridge.domain.events.envelope import Event
+from reprobridge.domain.events.models import ModelCalled
 from reprobridge.domain.events.operations import OperationEvent
 from reprobridge.domain.events.papers import PaperEvent
 from reprobridge.domain.events.reproductions import ReproductionEvent
@@ -23,6 +24,7 @@ AnyEvent = (
     | DifferentialEvent
     | VerdictEvent
     | OperationEvent
+    | ModelCalled
 )
 EVENT_TYPES: dict[str, type[Event]] = {kind.tag(): kind for kind in get_args(AnyEvent)}
 

@@ -1,0 +1,1 @@
+"""Language models as proposers: their APIs, budgets and records, and the tools that they may use."""
