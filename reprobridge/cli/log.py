@@ -1,6 +1,7 @@
 """`log`: verify, export, replay, query and explain the audit trail."""
 
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +24,9 @@ _FORMS: dict[str, Literal["csv", "parquet"]] = {".csv": "csv", ".parquet": "parq
 _until = click.option(
     "--until", type=UNTIL, help="An event's number, or an ISO time (UTC unless it has an offset)."
 )
+_export = click.option(
+    "--export", "source", type=_EXISTING, help="Verify this export, and read it instead of the home's log."
+)
 _unpublished = click.option(
     "--include-unpublished",
     "unpublished",
@@ -33,7 +37,12 @@ _unpublished = click.option(
 
 @click.group()
 def log() -> None:
-    """Verify, export, replay, query and explain the audit trail."""
+    """Verify, export, replay, query and explain the audit trail.
+
+    \b
+    Example:
+      reprobridge log verify
+    """
 
 
 @log.command()
@@ -45,7 +54,12 @@ def log() -> None:
 def verify(
     call: Invocation, export: Path | None, saved: tuple[Path, ...], key: str | None, quick: bool
 ) -> None:
-    """Check the log, or an EXPORT of it: every event, blob, checkpoint and verdict."""
+    """Check the log, or an EXPORT of it: every event, blob, checkpoint and verdict.
+
+    \b
+    Example:
+      reprobridge log verify wine.jsonl --checkpoint last-month.json
+    """
     checkpoints = {str(path): read_checkpoint(path) for path in saved}
     expected = Expectations(checkpoints=checkpoints, key=key, thorough=not quick)
     if export:
@@ -78,7 +92,12 @@ def _conclude(call: Invocation, found: Verification) -> None:
 @_unpublished
 @shared_options
 def export(call: Invocation, file: Path, paper: str | None, unpublished: bool) -> None:
-    """Write the log, with its evidence, to FILE (JSON Lines), and verify that file."""
+    """Write the log, with its evidence, to FILE (JSON Lines), and verify that file.
+
+    \b
+    Example:
+      reprobridge log export wine.jsonl --paper wine
+    """
     if file.suffix.lower() in _FORMS:
         raise InputError(
             f"{file}: an export is JSON Lines. For a table, run: reprobridge log table NAME {file}"
@@ -94,7 +113,12 @@ def export(call: Invocation, file: Path, paper: str | None, unpublished: bool) -
 @_unpublished
 @shared_options
 def table(call: Invocation, name: str, file: Path, unpublished: bool) -> None:
-    """Write the table NAME to FILE, which ends in .csv or .parquet."""
+    """Write the table NAME to FILE, which ends in .csv or .parquet.
+
+    \b
+    Example:
+      reprobridge log table verdicts verdicts.csv
+    """
     if not (form := _FORMS.get(file.suffix.lower())):
         raise InputError(f"{file}: the name must end in .csv or .parquet.")
     save_answer(call, questions.TableExport(name=name, form=form, unpublished=unpublished), file)
@@ -106,16 +130,27 @@ def table(call: Invocation, name: str, file: Path, unpublished: bool) -> None:
 @log.command()
 @shared_options
 def checkpoint(call: Invocation) -> None:
-    """Print the latest signed checkpoint. Save it, to prove later that the log has only grown."""
+    """Print the latest signed checkpoint. Save it, to prove later that the log has only grown.
+
+    \b
+    Example:
+      reprobridge log checkpoint > saved.json
+    """
     print_json(ask(call, questions.Head(), Checkpoint))
 
 
 @log.command()
 @_until
+@_export
 @shared_options
-def replay(call: Invocation, until: Any) -> None:
-    """Print the public verdicts as they stood."""
-    claims = ask(call, questions.Verdicts(challenge=call.challenge, until=until), list[ClaimReport])
+def replay(call: Invocation, until: int | datetime | None, source: Path | None) -> None:
+    """Print the public verdicts as they stood.
+
+    \b
+    Example:
+      reprobridge log replay --until 2026-01-31T14:00
+    """
+    claims = ask(call, questions.Verdicts(challenge=call.challenge, until=until), list[ClaimReport], source)
     if call.json:
         print_json({"claims": claims})
     else:
@@ -127,27 +162,44 @@ def replay(call: Invocation, until: Any) -> None:
 @log.command()
 @click.argument("query")
 @_until
+@_export
 @shared_options
-def sql(call: Invocation, query: str, until: Any) -> None:
-    """Run one SELECT. "SHOW TABLES" lists the tables, and "DESCRIBE claims" the columns of one."""
-    rows = ask(call, questions.Sql(query=query, until=until), list[dict[str, Any]])
+def sql(call: Invocation, query: str, until: int | datetime | None, source: Path | None) -> None:
+    """Run one SELECT. "SHOW TABLES" lists the tables, and "DESCRIBE claims" the columns of one.
+
+    \b
+    Example:
+      reprobridge log sql "SELECT verdict, count(*) FROM claims GROUP BY ALL"
+    """
+    rows = ask(call, questions.Sql(query=query, until=until), list[dict[str, Any]], source)
     (log_output.print_rows if sys.stdout.isatty() and not call.json else print_json)(rows)
 
 
 @log.command()
 @click.argument("claim")
 @click.option("--paper", metavar="ID", help="Needed when several papers have such a claim.")
+@_export
 @shared_options
-def explain(call: Invocation, claim: str, paper: str | None) -> None:
-    """Tell how a CLAIM came to its verdict."""
-    story = ask(call, questions.Explain(challenge=call.challenge, paper=paper, claim=claim), Story)
+def explain(call: Invocation, claim: str, paper: str | None, source: Path | None) -> None:
+    """Tell how a CLAIM came to its verdict.
+
+    \b
+    Example:
+      reprobridge log explain lda
+    """
+    story = ask(call, questions.Explain(challenge=call.challenge, paper=paper, claim=claim), Story, source)
     (print_json if call.json else log_output.print_story)(story)
 
 
 @log.command()
 @shared_options
 def rebuild(call: Invocation) -> None:
-    """Fold the tables afresh from the events. No deployment may be live."""
+    """Fold the tables afresh from the events. No deployment may be live.
+
+    \b
+    Example:
+      reprobridge log rebuild
+    """
     from reprobridge.trail.offline import rebuild_tables
 
     try:
@@ -157,3 +209,20 @@ def rebuild(call: Invocation) -> None:
     click.echo(f"Folded {events:,} events.", err=True)
     if call.json:
         print_json({"events": events})
+
+
+@log.command()
+@click.argument("backup", type=click.Path(exists=True, file_okay=False, path_type=Path), required=False)
+@shared_options
+def restore(call: Invocation, backup: Path | None) -> None:
+    """Restore a lost stream from the log, or a lost log from the stream, and verify the result.
+
+    BACKUP is a copy of a home's log/ folder. It becomes the log of a home that has none.
+
+    \b
+    Example:
+      reprobridge log restore /backups/log --home new-home
+    """
+    from reprobridge.cli.log_restore import restore_home
+
+    _conclude(call, restore_home(call, backup))

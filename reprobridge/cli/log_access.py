@@ -24,9 +24,15 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 
-def ask(call: Invocation, question: Question, kind: type[Answer]) -> Answer:
+def ask(call: Invocation, question: Question, kind: type[Answer], export: Path | None = None) -> Answer:
+    """With an export, the answer comes from that file alone."""
     out = io.BytesIO()
-    _write_answer(call, question, out)
+    if export:
+        from reprobridge.trail.export_reading import answer_from_export
+
+        answer_from_export(export, question, out)
+    else:
+        _write_answer(call, question, out)
     return msgspec.json.decode(out.getbuffer(), type=kind)
 
 

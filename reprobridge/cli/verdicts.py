@@ -70,16 +70,15 @@ def watch(
     async def follow(client: Client) -> None:
         nonlocal position, printed
         subscription = Subscription(
-            client.bus, verdict_subject(client.challenge, paper), start=position, name=name
+            client.bus, verdict_subject(client.challenge, paper), only=only, start=position, name=name
         )
         try:
             async with aclosing(subscription.events()) as events:
                 async for event in events:
-                    if only and event.report.verdict not in only:
-                        continue
                     issue = {"number": event.number, "time": event.time, "event": event.id}
                     click.echo(msgspec.json.encode(msgspec.to_builtins(event.report) | issue).decode())
                     printed += 1
+                    await subscription.confirm()
                     if printed == count:
                         return
         finally:

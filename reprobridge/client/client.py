@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Sequence
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
+from typing import get_args
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from reprobridge.deployment.agents import AGENTS
 from reprobridge.deployment.joining import join
 from reprobridge.deployment.settings import Settings, load_settings
 from reprobridge.domain.digests import derive_id
-from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.errors import InputError, SystemFailure, did_you_mean
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.operations import WorkFailed, WorkRetried
 from reprobridge.domain.events.papers import PaperSubmitted
@@ -37,6 +38,7 @@ class Client:
         self.speaker = Speaker(bus, challenge, actor or login_name())
         self.review = Review(self.speaker)
         self.trail = Trail(bus)
+        self._subscriptions: dict[str, Subscription] = {}
 
     @property
     def blobs(self) -> Blobs:
@@ -157,13 +159,29 @@ class Client:
         from_start: bool = False,
         name: str | None = None,
     ) -> AsyncGenerator[ClaimReport, None]:
-        """Public verdicts as they are issued. With a name, it goes on where that name left off."""
+        """Public verdicts as they are issued. With a name, it goes on where that name left off.
+
+        A verdict whose handling ends the `connect` block with an error comes again under that name.
+        """
+        for verdict in only:
+            if verdict not in get_args(Verdict):
+                raise InputError(
+                    f'There is no verdict "{verdict}". {did_you_mean(verdict, get_args(Verdict))}'
+                )
         subject = verdict_subject(self.challenge, paper)
-        subscription = Subscription(self.bus, subject, start=1 if from_start else None, name=name)
+        subscription = Subscription(self.bus, subject, only=only, start=1 if from_start else None, name=name)
+        if name:
+            if earlier := self._subscriptions.get(name):
+                await earlier.confirm()
+            self._subscriptions[name] = subscription
         async with aclosing(subscription.events()) as events:
             async for event in events:
-                if not only or event.report.verdict in only:
-                    yield event.report
+                yield event.report
+
+    async def confirm_verdicts(self) -> None:
+        """Moves each named subscription past its last verdict. Leaving `connect` without an error does so."""
+        for subscription in self._subscriptions.values():
+            await subscription.confirm()
 
 
 @asynccontextmanager
@@ -178,4 +196,6 @@ async def connect(
 ) -> AsyncIterator[Client]:
     """Joins the deployment at `nats` or in the home. Where none is live, runs a private one with `agents`."""
     async with join(Path(home), nats, settings or load_settings(Path(home)), agents) as bus:
-        yield Client(bus, challenge, actor)
+        client = Client(bus, challenge, actor)
+        yield client
+        await client.confirm_verdicts()

@@ -1,6 +1,6 @@
 """The one writer of a log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import pyarrow
 
 from reprobridge.store.chain import GENESIS, Fault, Message, next_hash
 from reprobridge.store.checkpoints import Checkpoint, Signer, replace_file
-from reprobridge.store.database import SCHEMA, SUBJECT_COLUMNS, connect, transaction
+from reprobridge.store.database import SCHEMA, SUBJECT_COLUMNS, Connection, connect, transaction
 from reprobridge.store.folder import LogFolder
 from reprobridge.store.integrity import check_ends
 from reprobridge.store.snapshot import snapshot
@@ -19,6 +19,20 @@ INSERT INTO events (seq, {", ".join(SUBJECT_COLUMNS)}, subject, body, raw, hash)
 SELECT seq, {", ".join(SUBJECT_COLUMNS.values())}, subject, body, if(body IS NULL, data, NULL), hash
 FROM (SELECT *, try(decode(data)) AS body FROM batch)
 """
+
+
+def insert(
+    connection: Connection, seqs: Iterable[int], messages: Sequence[Message], hashes: Sequence[str]
+) -> None:
+    batch = {
+        "seq": pyarrow.array(seqs, pyarrow.int64()),
+        "subject": pyarrow.array([subject for subject, _ in messages], pyarrow.string()),
+        "data": pyarrow.array([data for _, data in messages], pyarrow.binary()),
+        "hash": pyarrow.array(hashes, pyarrow.string()),
+    }
+    connection.register("batch", pyarrow.table(batch))
+    connection.execute(_APPEND)
+    connection.unregister("batch")
 
 
 class Log:
@@ -53,17 +67,9 @@ class Log:
     def _commit(self, messages: Sequence[Message]) -> None:
         head, first = self.head.head, self.head.events + 1
         hashes = [head := next_hash(head, subject, data) for subject, data in messages]
-        batch = {
-            "seq": pyarrow.array(range(first, first + len(messages)), pyarrow.int64()),
-            "subject": pyarrow.array([subject for subject, _ in messages], pyarrow.string()),
-            "data": pyarrow.array([data for _, data in messages], pyarrow.binary()),
-            "hash": pyarrow.array(hashes, pyarrow.string()),
-        }
         checkpoint = self._signer.checkpoint(self.head.events + len(messages), head)
         with transaction(self.connection):
-            self.connection.register("batch", pyarrow.table(batch))
-            self.connection.execute(_APPEND)
-            self.connection.unregister("batch")
+            insert(self.connection, range(first, first + len(messages)), messages, hashes)
             signed = msgspec.json.encode(checkpoint).decode()
             self.connection.execute("UPDATE checkpoints SET signed = ?", [signed])
         self.head = checkpoint

@@ -23,13 +23,15 @@ Every event is a JSON object on the stream `EVENTS`, under the subject
 `events.<inbox>.<actor>.<challenge>.<paper>.<claim>.<id>.<type>`. The inbox is the agent that acts on it, or
 `{NOBODY}` for none. [{SCHEMA_FILE}]({SCHEMA_FILE}) is the JSON Schema of all events; `#/$defs/<Name>` is that
 of one. Fields are only ever added, with defaults. A reader skips a type or a field that it does not know.
-A `blob` is the digest of a file (`sha256:…`), and a `tree` that of a folder's listing.
+A digest (`sha256:…`) names a blob, which the log keeps. Times are RFC 3339 text.
 """
 
 
 def event_schema() -> Schema:
     """Each field's description is the comment above it in the source."""
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(AnyEvent)}
+    # JSON Schema's patterns spell the end of a text as JavaScript does.
+    text = msgspec.json.encode(msgspec.json.schema(AnyEvent)).replace(rb'\\Z"', b'$"')
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.decode(text)}
     for struct in _structs(msgspec.inspect.type_info(AnyEvent), set()):
         properties = schema["$defs"][struct.__name__]["properties"]
         for owner in struct.__mro__[: struct.__mro__.index(msgspec.Struct)]:
@@ -63,8 +65,9 @@ def documents() -> dict[str, str]:
 def _page(definitions: Schema) -> Iterator[str]:
     yield _INTRODUCTION
     yield "## The envelope\n\nEvery event has its `type`, and these fields.\n"
-    envelope = definitions[next(iter(EVENT_TYPES.values())).__name__]["properties"]
-    yield _fields({name: envelope[name] for name in Event.__struct_fields__}, [])
+    any_event = definitions[next(iter(EVENT_TYPES.values())).__name__]["properties"]
+    envelope = {name: any_event[name] for name in Event.__struct_fields__}
+    yield _fields(envelope, [])
     yield "## Types\n"
     for tag, kind in EVENT_TYPES.items():
         definition = definitions[kind.__name__]
@@ -104,7 +107,9 @@ def _kind(field: Schema) -> str:
             return f"list of {_kind(item)}"
         case {"additionalProperties": dict(value)}:
             return f"map to {_kind(value)}"
-    return str(field.get("title") or field.get("format") or field.get("type", "any"))
+        case {"pattern": str(pattern)} if pattern.startswith("^sha256:"):
+            return "digest"
+    return str(field.get("format") or field.get("type", "any"))
 
 
 if __name__ == "__main__":

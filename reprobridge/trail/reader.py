@@ -33,6 +33,13 @@ class Trail:
     async def head(self) -> LogReport:
         return await self.ask(Head(), LogReport)
 
+    async def has_recorder(self) -> bool:
+        try:
+            await self._bus.nats.request(Head.SUBJECT, timeout=_REPLY_SECONDS)
+        except nats.errors.NoRespondersError:
+            return False
+        return True
+
     async def sql(self, query: str, parameters: Sequence[object] = ()) -> list[dict[str, Any]]:
         """Times come as ISO text in UTC, and JSON columns as text."""
         return await self.ask(Sql(query=query, parameters=tuple(parameters)), list[dict[str, Any]])

@@ -15,13 +15,17 @@ class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
     # The one agent that acts on this type.
     INBOX: ClassVar[str] = NOBODY
 
+    # It follows from the event's purpose, so that repeated work gives the same one.
     id: str = ""
     schema: int = 1
     time: datetime = datetime.fromtimestamp(0, UTC)
+    # The agent or person who published it.
     actor: str = ""
+    # The id of the event that led to this one.
     cause: str | None = None
     challenge: str = ""
     paper: str = ""
+    # None for an event about a whole paper.
     claim: str | None = None
     # A W3C traceparent.
     trace: str | None = None
