@@ -88,6 +88,13 @@ class Bus:
             return False
         return True
 
+    async def last_on(self, subject: str) -> Event | None:
+        try:
+            message = await self.jetstream.get_last_msg(EVENTS_STREAM, subject, direct=True)
+        except NotFoundError:
+            return None
+        return readable(subject, message.data or b"")
+
     async def event_at(self, sequence: int) -> Event | None:
         message = await self.jetstream.get_msg(EVENTS_STREAM, sequence)
         return readable(message.subject or "", message.data or b"")

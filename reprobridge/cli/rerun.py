@@ -8,7 +8,6 @@ import msgspec
 
 from reprobridge.cli.options import Invocation, print_json, shared_options
 from reprobridge.cli.terminal import console, plain, table
-from reprobridge.domain.claims import label_of
 from reprobridge.domain.differentials import Demonstration
 from reprobridge.domain.digests import Digest
 from reprobridge.domain.errors import InputError
@@ -34,11 +33,11 @@ def rerun(invocation: Invocation, digest: str, seed: int | None) -> None:
         from reprobridge.sandbox.lab import open_lab
 
         shown = await _load(digest, client.blobs, invocation)
-        lab, label = open_lab(invocation.settings.sandbox, client.blobs), label_of(shown.claim)
+        lab = open_lab(invocation.settings.sandbox, client.blobs)
         executions = (
             lab.execute(
                 run.setup,
-                label,
+                shown.label,
                 seed=run.seed if seed is None else seed,
                 hash_seed=run.hash_seed,
                 timeout_seconds=shown.timeout_seconds,
@@ -53,13 +52,13 @@ def rerun(invocation: Invocation, digest: str, seed: int | None) -> None:
             "setup": run.action,
             "seed": execution.seed,
             "hash_seed": execution.hash_seed,
-            "value": observe(shown.claim, execution),
+            "value": observe(shown.label, execution),
             "problem": execution.problem,
         }
         for run, execution in zip(shown.runs, executions, strict=True)
     ]
     if invocation.json:
-        print_json({"claim": shown.claim.id, "unit": shown.claim.unit, "runs": rows})
+        print_json({"claim": shown.label.id, "unit": shown.label.unit, "runs": rows})
         return
     lines = table("setup", "seed", "hash seed", "result")
     for row in rows:

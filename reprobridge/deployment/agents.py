@@ -4,20 +4,28 @@ import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from reprobridge.agents.judge import agent as judge
 from reprobridge.bus.connection import Bus
 from reprobridge.bus.effects import Delivery, answering, deciding
 from reprobridge.bus.histories import Histories
+from reprobridge.bus.journal import StreamJournal
 from reprobridge.bus.runner import Agent
 from reprobridge.deployment.settings import Settings
+from reprobridge.domain.conversations import ROLES, Role
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.artifacts import ArtifactRefined, ArtifactRequested
 from reprobridge.domain.events.differentials import AttemptRequested, BoundariesRequested, DisagreementFound
-from reprobridge.domain.events.papers import PaperSubmitted
+from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
 from reprobridge.domain.ledger import fold
 from reprobridge.domain.ports import Lab
+
+if TYPE_CHECKING:
+    from reprobridge.models.port import Model
+
+_ROLES: dict[str, Role] = {"reproducer-b" if role == "reproducer" else role: role for role in ROLES}
 
 
 @dataclass
@@ -32,12 +40,33 @@ class Ports:
 
         return open_lab(self.settings.sandbox, self.bus.blobs)
 
+    def model(self, agent: str, delivery: Delivery) -> "Model | None":
+        """The agent's model, with a fresh budget. Where it has none, no model code is imported."""
+        role = _ROLES[agent]
+        if (settings := self.settings.model.of(role)) is None:
+            return None
+        from reprobridge.models.port import Model
+
+        prompts = self.bus.papers if role == "extractor" else self.bus.blobs
+        return Model(role, settings, StreamJournal(self.bus, agent, delivery), prompts)
+
 
 async def _extract(ports: Ports, delivery: Delivery) -> Sequence[Event]:
     from reprobridge.agents.extractor.agent import extract
 
     assert isinstance(delivery.event, PaperSubmitted)
-    return await extract(delivery.event, papers=ports.bus.papers)
+    bus, [proposed] = ports.bus, await extract(delivery.event, papers=ports.bus.papers)
+    if not (roles := tuple(filter(ports.settings.model.of, ROLES))):
+        return [proposed]
+    from reprobridge.agents.extractor.proposals import with_models
+
+    assert isinstance(proposed, ClaimsProposed)
+    model = ports.model("extractor", delivery)
+    return [
+        await with_models(
+            delivery.event, proposed, model=model, roles=roles, papers=bus.papers, blobs=bus.blobs
+        )
+    ]
 
 
 async def _refine(ports: Ports, delivery: Delivery) -> Sequence[Event]:
@@ -51,6 +80,10 @@ async def _reproduce(ports: Ports, delivery: Delivery) -> Sequence[Event]:
     from reprobridge.agents.reproducer.agent import reproduce
 
     assert isinstance(delivery.event, ReproductionRequested)
+    if delivery.event.occasion == "raw":
+        from reprobridge.agents.reproducer.raw import reproduce_raw
+
+        return await reproduce_raw(delivery.event, lab=ports.lab, model=ports.model("reproducer-b", delivery))
     return await reproduce(delivery.event, lab=ports.lab)
 
 
@@ -66,6 +99,11 @@ async def _audit(ports: Ports, delivery: Delivery) -> Sequence[Event]:
     repository = ledger.submission.repository if ledger.submission else None
     setup = event.reproduction.setup
     artifacts = (past for past in history if isinstance(past, ArtifactRefined))
+    review = None
+    if model := ports.model("auditor", delivery):
+        from reprobridge.agents.auditor.review import Review
+
+        review = Review(model, ledger.proposal.briefing if ledger.proposal else None)
     return await audit(
         event,
         claim=ledger.versions[event.reproduction.claim_version],
@@ -73,6 +111,7 @@ async def _audit(ports: Ports, delivery: Delivery) -> Sequence[Event]:
         source_folder=next((a.source_folder for a in artifacts if setup and a.artifact == setup.tree), ""),
         lab=ports.lab,
         settings=ports.settings.auditor,
+        review=review,
     )
 
 
@@ -83,7 +122,9 @@ async def _rerun(ports: Ports, delivery: Delivery) -> Sequence[Event]:
     if isinstance(event, DisagreementFound):
         return await agent.explain(event, lab=lab, settings=settings)
     if isinstance(event, AttemptRequested):
-        return await agent.attempt(event, lab=lab, settings=settings)
+        return await agent.attempt(
+            event, lab=lab, settings=settings, model=ports.model("differential", delivery)
+        )
     assert isinstance(event, BoundariesRequested)
     return await agent.probe_boundaries(event, lab=lab, settings=settings)
 
@@ -106,6 +147,8 @@ def wire(name: str, ports: Ports) -> Agent:
         decide = partial(judge.decide, settings=ports.settings.judge)
         process = deciding(ports.bus, ports.histories, name, decide, judge.scope)
         return Agent(name=name, inbox=name, process=process, concurrency=64, grace_seconds=10)
+    if name in _ROLES:
+        ports.settings.model.check(_ROLES[name])
     # The sandbox's slots limit what runs; twice as many in hand keep a slow paper from blocking others.
     concurrency = 2 * (ports.settings.sandbox.slots or os.cpu_count() or 1)
     process = answering(ports.bus, name, partial(_HANDLERS[name], ports))

@@ -7,6 +7,9 @@ from msgspec import Struct
 from reprobridge.domain.digests import Digest, TreeDigest
 from reprobridge.domain.experiments import Experiment
 
+# The kind of repair that says of the claim in `where` that a language model made its experiment.
+MODEL_EXPERIMENT = "model-experiment"
+
 
 class Repository(Struct, frozen=True, kw_only=True):
     # A git URL without credentials, or the folder's own name.

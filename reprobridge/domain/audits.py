@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from reprobridge.domain.claims import Boundary
 from reprobridge.domain.digests import TreeDigest
 from reprobridge.domain.evidence import Execution
 
@@ -52,6 +53,8 @@ class Audit(Struct, frozen=True, kw_only=True):
     # Suspicions that no probe can test. They send the claim to a person.
     doubts: tuple[str, ...] = ()
     extra_executions: int = 0
+    # What a language model proposes to test. The claim's own words never count as covering these.
+    boundaries: tuple[Boundary, ...] = ()
 
 
 def status_of(findings: Iterable[Finding]) -> AuditStatus:

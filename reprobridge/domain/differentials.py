@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from reprobridge.domain.claims import Boundary, Claim
+from reprobridge.domain.claims import Boundary, Label
 from reprobridge.domain.digests import Digest
 from reprobridge.domain.evidence import Execution
 from reprobridge.domain.experiments import Setup
@@ -61,7 +61,7 @@ class Run(Struct, frozen=True, kw_only=True):
 class Demonstration(Struct, frozen=True, kw_only=True):
     """The few executions that show an explanation again."""
 
-    claim: Claim
+    label: Label
     runs: tuple[Run, ...]
     timeout_seconds: float
 

@@ -41,7 +41,8 @@ async def check_experiment(
         texts = [experiment.command.encode(), *[await lab.blobs.get(files[path].digest) for path in sources]]
         if any(re.search(rb"(?<![\d.])%s(?!\d)" % re.escape(digits.encode()), text) for text in texts):
             raise Refused("the number stands in the command or in a file. It must be computed.")
-    if emptied := {path: b"" for path in files if is_input(path, label)}:
+    if label.inputs:
+        emptied = {path: b"" for path in files if is_input(path, label)}
         starved = replace(setup, tree=await change_tree(setup.tree, emptied, lab.blobs))
         control = await lab.execute(starved, label, seed=0, timeout_seconds=timeout_seconds)
         if not emptied.keys() & read or observe(label, control) == value:

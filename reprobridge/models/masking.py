@@ -11,24 +11,25 @@ from reprobridge.domain.claims import MASK, mask_numbers
 _NUMBER = re.compile(r"(?<![\w.])(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?")
 _CLAUSE = re.compile(r"(?:[^\n.]|\.(?!\s))+")
 _RESULT = re.compile(
-    r"(?i)(?<![a-z])(?:acc|err|score|result|achiev|reach|obtain|attain|improv|outperform|perform|expect|report"
-    r"|paper|claim|correct|loss|f1|auc|bleu|perplex|ppl|likelihood|r?mse|mae|precision|recall|reward|faster"
-    r"|slower|speed|latency|take|took|get|got|yield|give|gave)"
+    r"(?i)(?<![a-z])(?:acc|err|score|result|achiev|reach|obtain|attain|improv|outperform|perform"
+    r"|expect|report|paper|claim|correct|loss|f1|auc|bleu|perplex|ppl|likelihood|r?mse|mae|precision|recall"
+    r"|reward|faster|slower|speed|latency|take|took|get|got|yield|give|gave)"
 )
 _SETTING_BEFORE = re.compile(
-    r"(?i)(?:(?<![a-z])(?:learning.rate|lr|drop.?out(?: rate)?|decay|momentum|betas?|alpha|gamma|lambda|eps(?:ilon)?"
-    r"|temperature|batch.size|step.size|seeds?|epochs?|default|table|figure|section|equation|eq\.|python)"
+    r"(?i)(?:(?<![a-z])(?:learning.rate|lr|drop.?out(?: rate)?|decay|momentum|betas?|alpha|gamma|lambda"
+    r"|eps(?:ilon)?|temperature|batch.size|step.size|seeds?|epochs?|default|table|figure|section|equation|eq\.|python)"
     r"|[α-ω]|(?<![\w-])--?[a-z][\w-]*)[\d_]?['\"]?(?:\s?[=:(]\s?|\s(?:of|is|to)\s|\s)$"
 )
 _SETTING_AFTER = re.compile(
-    r"(?i)[ -](?:fold|layers?|hidden|units|epochs?|seeds|runs|trials|splits|nn|nearest|neighbou?rs|shot|dimensional)\b"
+    r"(?i)[ -](?:fold|layers?|hidden|units|epochs?|seeds|runs|trials|splits|nn"
+    r"|nearest|neighbou?rs|shot|dimensional)\b"
 )
 _AS_RESULT = re.compile(r"\s?(?:\\?%|percent|±|\\pm|\+/?-|[×x]\b)")
 _LINE_NUMBER = re.compile(r'(?<=", )(line \d+)')
 
 
 def mask_results(text: str, *, code: bool = False, known: Collection[float] = ()) -> str:
-    """In `code`, whole numbers and short ones stay. `known` values go wherever they stand, however rounded."""
+    """In `code`, whole numbers and short ones stay. `known` values always go, however rounded."""
 
     def in_clause(clause: re.Match[str]) -> str:
         words = clause[0]
@@ -64,7 +65,7 @@ def _is_known(printed: str, known: Collection[float]) -> bool:
 
 
 def mask_output(text: str) -> str:
-    """Every number but a traceback's line numbers, so that no change can be chosen for the number it gives."""
+    """Every number but a traceback's line numbers, so that no change is chosen for its number."""
     pieces = _LINE_NUMBER.split(text)
     return "".join(
         piece if place % 2 else re.sub(r"\d*\.\d+", MASK, mask_numbers(piece))

@@ -1,6 +1,7 @@
-"""The tools with which a model makes an experiment. They act on a tree of blobs, and run in the sandbox only."""
+"""The tools with which a model makes an experiment. They change blobs, and run in the sandbox only."""
 
 import re
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -30,8 +31,9 @@ from reprobridge.models.reading import MASK_NOTE, Files, Shelf, described, page_
 
 _OUTPUT_CHARACTERS = 4_000
 _METHOD = f"""
-Keep the method, the data, the metric and the scale as the paper has them: never shrink the task, generate data, or
-write a result into the code. Experiments have no network. {MASK_NOTE}
+Keep the method, the data, the metric and the scale as the paper has them:
+never shrink the task, generate data, or write a result into the code. Experiments have no network.
+{MASK_NOTE}
 End with `submit`. If the claim cannot be tested honestly, stop without it."""
 
 
@@ -53,8 +55,14 @@ class Edit(Struct):
     reason: str
 
 
+class Undo(Struct):
+    """Take back every change to a file."""
+
+    path: str
+
+
 class Install(Struct):
-    """Replace the environment with these packages from the index, such as "numpy<2", and a Python, such as "3.9"."""
+    """Replace the environment with these packages, such as "numpy<2", and a Python, such as "3.9"."""
 
     requirements: list[str]
     python: str = ""
@@ -71,12 +79,14 @@ class Submit(Struct):
 
     `pattern` is a regular expression with the metric's name, whose first group is the number in the output.
     `unit` is that number's, such as "%" or "fraction". A comparison or ratio needs `baseline_pattern` too.
+    `scale` gives a pattern for each key of the claim's scale.
     """
 
     command: str
     pattern: str
     unit: str = ""
     baseline_pattern: str = ""
+    scale: dict[str, str] = {}
 
 
 class Change(NamedTuple):
@@ -96,16 +106,27 @@ class Draft(NamedTuple):
 
 class Workbench:
     def __init__(
-        self, tree: TreeDigest, environment: Environment, label: Label, lab: Lab, timeout_seconds: float
+        self,
+        tree: TreeDigest,
+        environment: Environment,
+        label: Label,
+        lab: Lab,
+        timeout_seconds: float,
+        check: Callable[[Draft], Awaitable[None]] | None = None,
     ) -> None:
+        """`check` is the role's own: it raises Refused for a draft that will not do."""
+        self._start, self._check = tree, check
         self._shelf, self._environment, self._label = Shelf(tree, lab.blobs), environment, label
         self._lab, self._timeout_seconds = lab, timeout_seconds
         self._lock: Lock | None = None
         self._changes: list[Change] = []
         self._draft: Draft | None = None
 
-    async def work(self, model: Model, instructions: str, paper: str, situation: str = "") -> Draft | str:
+    async def work(
+        self, model: Model, instructions: str, paper: str, situation: str = "", lock: Lock | None = None
+    ) -> Draft | str:
         """The experiment that the model made, or why there is none, as a clause."""
+        self._lock = lock
         parts = (
             described(self._label),
             situation,
@@ -113,8 +134,14 @@ class Workbench:
             f"The files:\n{await self._shelf.files(Files())}",
             f"The paper:\n{page_of(paper, 1)}" if paper else "",
         )
-        acting: Tools = {Write: self._write, Edit: self._edit, Install: self._install, Run: self._run}
-        tools = {**paper_tools(paper), **self._shelf.tools, **acting, Submit: self._submit}
+        acting: Tools = {
+            Write: self._write,
+            Edit: self._edit,
+            Undo: self._undo,
+            Install: self._install,
+            Run: self._run,
+        }
+        tools: Tools = {**paper_tools(paper), **self._shelf.tools, **acting, Submit: self._submit}
         ending = await converse(model, instructions + _METHOD, "\n\n".join(filter(None, parts)), tools)
         return self._draft or f"the model {model.name} made no experiment: {ending}"
 
@@ -132,6 +159,12 @@ class Workbench:
             raise Refused(f"the lines are 1 to {len(lines)}.")
         lines[call.first - 1 : call.last] = [line + b"\n" for line in call.content.encode().splitlines()]
         return await self._change(Change(call.path, call.reason, False), call.content, b"".join(lines))
+
+    async def _undo(self, call: Undo) -> str:
+        original = (await load_tree(self._start, self._lab.blobs)).files.get(call.path)
+        self._shelf.tree = await change_tree(self._shelf.tree, {call.path: original}, self._lab.blobs)
+        self._changes = [change for change in self._changes if change.path != call.path]
+        return "Done."
 
     async def _change(self, change: Change, written: str, content: bytes) -> str:
         path = change.path
@@ -185,14 +218,19 @@ class Workbench:
         try:
             metric = Metric(pattern=call.pattern, unit=call.unit or None)
             baseline = replace(metric, pattern=call.baseline_pattern) if call.baseline_pattern else None
+            experiment = Experiment(
+                claim=self._label.id, command=call.command, metric=metric, baseline=baseline, scale=call.scale
+            )
         except ValueError as error:
             raise Refused(str(error)) from None
         if "\0" in call.command:
             raise Refused("a command holds no NUL character.")
-        experiment = Experiment(claim=self._label.id, command=call.command, metric=metric, baseline=baseline)
         self._lock = self._lock or await self._built(self._environment)
         setup = Setup(tree=self._shelf.tree, lock=self._lock, experiment=experiment)
         written = {change.path for change in self._changes}
         await check_experiment(setup, self._label, written, self._lab, self._timeout_seconds)
-        self._draft = Draft(setup, self._environment, tuple(self._changes))
+        draft = Draft(setup, self._environment, tuple(self._changes))
+        if self._check:
+            await self._check(draft)
+        self._draft = draft
         raise Done

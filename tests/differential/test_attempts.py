@@ -28,9 +28,9 @@ def reproduced(lab, write_folder):
     return run
 
 
-async def tries(lab, claim, reproduction, extra=(), **fields):
+async def tries(lab, claim, reproduction, **fields):
     request = AttemptRequested(specification=claim, reproductions=(reproduction,), **fields)
-    *recorded, outcome = await attempt(request, lab=lab, settings=DifferentialSettings(), extra=extra)
+    *recorded, outcome = await attempt(request, lab=lab, settings=DifferentialSettings())
     assert tuple(event.trial for event in recorded) == outcome.trials
     return outcome.trials
 
@@ -66,12 +66,12 @@ async def test_a_configuration_file_that_the_authors_ship_is_tried(lab, reproduc
     ]
 
 
-async def test_other_readings_and_extra_setups_are_tried(lab, reproduced):
+async def test_other_readings_are_tried(lab, reproduced):
     reproduction = await reproduced(NINETY, "echo score $((50 + steps))")
     longer = replace(reproduction.setup.experiment, command="sh run.sh --steps 40")
-    broken = replace(reproduction.setup, experiment=replace(longer, command="exit 3"))
-    alternatives = (Alternative(reason="the long schedule", experiment=longer),)
-    trials = await tries(lab, NINETY, reproduction, [("a rewrite", broken)], alternatives=alternatives)
+    broken = Alternative(reason="a rewrite", experiment=replace(longer, command="exit 3"))
+    alternatives = (Alternative(reason="the long schedule", experiment=longer), broken)
+    trials = await tries(lab, NINETY, reproduction, alternatives=alternatives)
     assert holding(trials) == ["the long schedule"]
     assert (trials[-1].action, trials[-1].holds) == ("a rewrite", None)
     assert "status 3" in trials[-1].problem

@@ -6,7 +6,6 @@ import pytest
 from benchmarks.differential import score
 from benchmarks.differential_cases import CASES, Case, env, seeds
 from benchmarks.differential_programs import Program, recipe
-from reprobridge.domain.claims import label_of
 from reprobridge.domain.differentials import Demonstration
 from reprobridge.domain.margins import observe
 from tests.differential.pairs import explained
@@ -61,8 +60,8 @@ async def test_the_demonstration_shows_the_gap_in_both_directions(lab, tmp_path)
     shown = msgspec.json.decode(await lab.blobs.get(outcome.explanation.demonstration), type=Demonstration)
     values = []
     for run in shown.runs:
-        execution = await lab.execute(run.setup, label_of(shown.claim), seed=run.seed, timeout_seconds=60)
-        values.append(observe(shown.claim, execution))
+        execution = await lab.execute(run.setup, shown.label, seed=run.seed, timeout_seconds=60)
+        values.append(observe(shown.label, execution))
     assert values == [100, 70, 100, 70]
 
 

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
+
+from msgspec.structs import replace
 
 from reprobridge.agents.auditor import answers, data_edits, edits, inputs, records
 from reprobridge.agents.auditor.arithmetic import constants_in_scoring
@@ -11,7 +13,6 @@ from reprobridge.agents.auditor.case import Case, open_case
 from reprobridge.agents.auditor.literals import copied_literal
 from reprobridge.agents.auditor.options import switched_options
 from reprobridge.agents.auditor.probes import Prober, Unchecked
-from reprobridge.agents.auditor.proposals import Proposal, proposed
 from reprobridge.agents.auditor.seeds import picked_seeds
 from reprobridge.agents.auditor.selection import choices_by_result
 from reprobridge.agents.auditor.settings import AuditorSettings
@@ -26,6 +27,9 @@ from reprobridge.domain.events.reproductions import ReproductionFinished
 from reprobridge.domain.evidence import Reproduction
 from reprobridge.domain.experiments import RECIPE_FILE
 from reprobridge.domain.ports import Lab
+
+if TYPE_CHECKING:
+    from reprobridge.agents.auditor.review import Review
 
 # Those that name a fault most exactly come first, and the black-box ones after them.
 CHECKS: tuple[Check, ...] = (
@@ -66,9 +70,9 @@ async def audit(
     source_folder: str,
     lab: Lab,
     settings: AuditorSettings,
-    proposals: Sequence[Proposal] = (),
+    review: "Review | None" = None,
 ) -> list[Event]:
-    """A ProbeRun for each execution, and last an AuditFinished. A failure gives `unchecked`, never `valid`."""
+    """A ProbeRun for each execution, then an AuditFinished. A failure gives `unchecked`, never `valid`."""
     reproduction, prober = finished.reproduction, None
     try:
         if reproduction.problem or reproduction.setup is None:
@@ -83,7 +87,8 @@ async def audit(
                 lab=lab,
             )
             prober = Prober(case, lab, settings, reproduction.timeout_seconds)
-            result = await _investigate(case, prober, (*CHECKS, proposed(proposals)))
+            result = await _investigate(case, prober, (*CHECKS, review.check) if review else CHECKS)
+            result = replace(result, boundaries=tuple(review.boundaries)) if review else result
     except Exception as error:
         result = Audit(status="unchecked", reason=_failure(error))
     probes = [

@@ -24,12 +24,11 @@ _STATISTICS: dict[Statistic, re.Pattern[str]] = {
 
 
 async def try_to_hold(
-    request: AttemptRequested, first: Reproduction, setup: Setup, extra: Sequence[Subject], reruns: Reruns
+    request: AttemptRequested, first: Reproduction, setup: Setup, reruns: Reruns
 ) -> list[Trial]:
     seeds = seeds_from([execution.seed for execution in first.executions])
     others = [
-        *(Subject(each.reason, replace(setup, experiment=each.experiment)) for each in request.alternatives),
-        *extra,
+        Subject(each.reason, replace(setup, experiment=each.experiment)) for each in request.alternatives
     ]
     trace = await reruns.lab.trace(first.executions[0])
     settings = _distinct(

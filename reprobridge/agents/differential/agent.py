@@ -1,11 +1,12 @@
 """Explains a disagreement, tries to make a missed claim hold, and tests boundaries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from reprobridge.agents.differential.adversary import try_to_hold
 from reprobridge.agents.differential.boundaries import BoundaryTest
 from reprobridge.agents.differential.explanation import Inquiry
-from reprobridge.agents.differential.reruns import Reruns, Subject, Unsettled
+from reprobridge.agents.differential.reruns import Reruns, Unsettled
 from reprobridge.agents.differential.settings import DifferentialSettings
 from reprobridge.domain.differentials import BoundaryResult, Explanation, Trial
 from reprobridge.domain.events.differentials import (
@@ -18,9 +19,11 @@ from reprobridge.domain.events.differentials import (
     TrialRun,
 )
 from reprobridge.domain.events.envelope import Event
-from reprobridge.domain.experiments import Setup
 from reprobridge.domain.margins import seeds_from
 from reprobridge.domain.ports import Lab
+
+if TYPE_CHECKING:
+    from reprobridge.models.port import Model
 
 
 async def explain(request: DisagreementFound, *, lab: Lab, settings: DifferentialSettings) -> list[Event]:
@@ -39,14 +42,17 @@ async def attempt(
     *,
     lab: Lab,
     settings: DifferentialSettings,
-    extra: Sequence[tuple[str, Setup]] = (),
+    model: "Model | None" = None,
 ) -> list[Event]:
-    """`extra` holds further tries, each as what it is and its setup."""
     first = next((each for each in request.reproductions if each.setup and not each.problem), None)
     if first is None or first.setup is None:
         return [AttemptFinished(trials=(Trial(action="fresh seeds", problem="no reproduction ran"),))]
     reruns = Reruns(request.specification, request.reproductions, lab, settings)
-    trials = await try_to_hold(request, first, first.setup, [Subject(*pair) for pair in extra], reruns)
+    trials = await try_to_hold(request, first, first.setup, reruns)
+    if model and not any(trial.holds for trial in trials):
+        from reprobridge.agents.differential.reimplementation import reimplemented
+
+        trials.append(await reimplemented(request, first.setup.tree, model, reruns))
     return [*_recorded(trials), AttemptFinished(trials=tuple(trials))]
 
 

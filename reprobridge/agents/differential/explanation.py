@@ -13,6 +13,7 @@ from reprobridge.agents.differential.releases import first_release
 from reprobridge.agents.differential.reruns import Draw, Reruns, Subject, Unsettled
 from reprobridge.agents.differential.search import NONE, Search, Span, differences_of
 from reprobridge.agents.differential.sides import Side, Sides
+from reprobridge.domain.claims import label_of
 from reprobridge.domain.differentials import Cause, Demonstration, Explanation, Run
 from reprobridge.domain.evidence import Execution, Reproduction
 
@@ -138,7 +139,9 @@ class Inquiry:
             Run(action=subject.action, setup=subject.setup, seed=draw.seed, hash_seed=draw.hash_seed)
             for subject, draw in shown_by
         )
-        demonstration = Demonstration(claim=reruns.claim, runs=runs, timeout_seconds=reruns.timeout_seconds)
+        demonstration = Demonstration(
+            label=label_of(reruns.claim), runs=runs, timeout_seconds=reruns.timeout_seconds
+        )
         digest = await reruns.lab.blobs.put(msgspec.json.encode(demonstration))
         return replace(
             found,

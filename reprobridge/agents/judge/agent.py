@@ -61,6 +61,7 @@ def _artifact_request(ledger: Ledger, submission: PaperSubmitted) -> Event | Non
         info=ledger.info,
         versions=versions,
         answers=answers,
+        briefing=ledger.proposal.briefing if ledger.proposal else None,
         timeout_seconds=submission.timeout_seconds,
     )
 

@@ -2,6 +2,7 @@
 
 from reprobridge.domain.artifacts import Alternative, Download, Obstacle, Repair, Repository
 from reprobridge.domain.claims import Label, PaperInfo
+from reprobridge.domain.conversations import Briefing
 from reprobridge.domain.digests import TreeDigest
 from reprobridge.domain.events.envelope import Event
 from reprobridge.domain.experiments import Lock, Recipe
@@ -19,6 +20,7 @@ class ArtifactRequested(Event, frozen=True, kw_only=True, tag="artifact.requeste
     # What people answered to earlier obstacles, by claim id, oldest first.
     answers: dict[str, tuple[str, ...]] = {}
     timeout_seconds: float = 3600
+    briefing: Briefing | None = None
 
 
 class ArtifactRefined(Event, frozen=True, kw_only=True, tag="artifact.refined"):

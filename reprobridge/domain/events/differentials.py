@@ -4,6 +4,7 @@ from datetime import date
 
 from reprobridge.domain.artifacts import Alternative
 from reprobridge.domain.claims import Claim
+from reprobridge.domain.conversations import Briefing
 from reprobridge.domain.differentials import BoundaryResult, Explanation, Trial
 from reprobridge.domain.events.envelope import Event
 from reprobridge.domain.evidence import Execution, Reproduction
@@ -39,6 +40,7 @@ class AttemptRequested(Event, frozen=True, kw_only=True, tag="attempt.requested"
     # The day of the paper, else of its last commit.
     era: date | None = None
     alternatives: tuple[Alternative, ...] = ()
+    briefing: Briefing | None = None
 
 
 class AttemptFinished(Event, frozen=True, kw_only=True, tag="attempt.finished"):

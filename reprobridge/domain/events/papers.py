@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from reprobridge.domain.artifacts import Repository
 from reprobridge.domain.claims import Claim, PaperInfo
+from reprobridge.domain.conversations import Briefing
 from reprobridge.domain.digests import Digest
 from reprobridge.domain.events.envelope import Event
 
@@ -47,6 +48,7 @@ class ClaimsProposed(Event, frozen=True, kw_only=True, tag="claims.proposed"):
     claims: tuple[Claim, ...] = ()
     # Why there are no claims.
     failure: str | None = None
+    briefing: Briefing | None = None
 
 
 class ClaimsEdited(Event, frozen=True, kw_only=True, tag="claims.edited"):

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from reprobridge.domain.claims import Label
+from reprobridge.domain.conversations import Briefing
 from reprobridge.domain.digests import TreeDigest
 from reprobridge.domain.events.envelope import Event
 from reprobridge.domain.evidence import Reproduction
@@ -11,7 +12,7 @@ from reprobridge.domain.experiments import Environment, Experiment, Lock, Recipe
 # `declared` is the environment as written or locked; `newest` drops its pins; `era` drops them and
 # takes the releases of `environment.as_of`.
 Resolution = Literal["declared", "newest", "era"]
-Occasion = Literal["artifact", "evidence", "era", "challenge", "spot-check"]
+Occasion = Literal["artifact", "evidence", "era", "challenge", "spot-check", "raw"]
 
 
 class EvidenceSubmitted(Event, frozen=True, kw_only=True, tag="evidence.submitted"):
@@ -38,6 +39,8 @@ class ReproductionRequested(Event, frozen=True, kw_only=True, tag="reproduction.
     resolution: Resolution = "declared"
     occasion: Occasion = "artifact"
     timeout_seconds: float = 3600
+    # Only on the occasion `raw`, when `tree` is the repository and a model makes the experiment.
+    briefing: Briefing | None = None
 
     @property
     def inbox(self) -> str:

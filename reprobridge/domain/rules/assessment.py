@@ -11,6 +11,7 @@ from reprobridge.domain.margins import observations
 from reprobridge.domain.reports import ClaimReport, ReproductionReport
 from reprobridge.domain.rules import requests
 from reprobridge.domain.rules.case import UNDER_WAY, Audited, Case, Ruling
+from reprobridge.domain.rules.model_work import with_model_work
 from reprobridge.domain.rules.weighing import weigh
 from reprobridge.domain.rules.wording import sentence
 
@@ -63,7 +64,7 @@ def _on_evidence(case: Case) -> Ruling:
         case.reproduce(request)
     if case.awaited:
         return UNDER_WAY
-    return weigh(case) if first else obstacle
+    return with_model_work(case, weigh(case)) if first else obstacle
 
 
 def _refine(case: Case) -> Ruling:

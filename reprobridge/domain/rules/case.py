@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reprobridge.domain.audits import Audit
 from reprobridge.domain.claims import Claim
+from reprobridge.domain.conversations import Briefing
 from reprobridge.domain.differentials import BoundaryResult, Explanation
 from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import Event
@@ -76,6 +77,10 @@ class Case:
         """The paper's day, else that of its last commit."""
         repository = self.submission.repository
         return self.ledger.info.published or (repository.committed if repository else None)
+
+    @property
+    def briefing(self) -> Briefing | None:
+        return self.ledger.proposal.briefing if self.ledger.proposal else None
 
     def named(self, request: E, *purpose: object) -> E:
         """The request under the id that its purpose gives it: the same purpose is never asked for twice."""

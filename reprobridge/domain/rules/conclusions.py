@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.events.differentials import (
     AttemptFinished,
@@ -70,12 +72,11 @@ def _is_timing(claim: Claim) -> bool:
 
 
 def _verify(case: Case, first: Audited, reason: str) -> Ruling:
-    if not case.claim.boundaries:
+    claim = replace(case.claim, boundaries=(*case.claim.boundaries, *first.audit.boundaries))
+    if not claim.boundaries:
         return Ruling("verified", reason)
     reproduction = first.reproduction
-    request = case.named(
-        BoundariesRequested(specification=case.claim, reproduction=reproduction), reproduction.id
-    )
+    request = case.named(BoundariesRequested(specification=claim, reproduction=reproduction), reproduction.id)
     outcome = case.ask(request)
     if outcome is None:
         return UNDER_WAY
@@ -98,6 +99,7 @@ def _falsify(case: Case, counted: Sequence[Audited], reason: str) -> Ruling:
         reproductions=reproductions,
         environment=counted[0].request.environment,
         era=case.era,
+        briefing=case.briefing,
         alternatives=tuple(other for other in alternatives if other.experiment.claim == case.claim.id),
     )
     request = case.named(attempt, [reproduction.id for reproduction in reproductions])

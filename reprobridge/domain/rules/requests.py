@@ -13,7 +13,7 @@ from reprobridge.domain.margins import seeds_from
 from reprobridge.domain.rules.case import Case
 
 # Each occasion draws its seeds from a range of its own.
-_FIRST_SEEDS = {"artifact": 1_000, "era": 2_000, "spot-check": 3_000, "challenge": 4_000}
+_FIRST_SEEDS = {"artifact": 1_000, "era": 2_000, "spot-check": 3_000, "challenge": 4_000, "raw": 900}
 
 
 def needs_artifact(submission: PaperSubmitted, entry: ClaimLedger) -> bool:

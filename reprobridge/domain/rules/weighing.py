@@ -24,7 +24,7 @@ def weigh(case: Case) -> Ruling:
     else:
         ruling = conclude(case, valid, _measurements(valid)) if valid else _without_valid(case)
         if case.submission.purpose == "compare":
-            _explain(case, _agreeing_groups([audited for audited in case.audited if audited.measurement]))
+            explain(case, _agreeing_groups([audited for audited in case.audited if audited.measurement]))
     if ruling.verdict == "pending" or not valid:
         return ruling
     set_aside = dict.fromkeys(_why_not_valid(audited) for audited in case.audited if not audited.valid)
@@ -73,7 +73,7 @@ def _without_valid(case: Case) -> Ruling:
     return Ruling("inconclusive", f"No valid reproduction. {causes}")
 
 
-def _explain(case: Case, groups: Sequence[Sequence[Audited]]) -> list[DivergenceExplained] | None:
+def explain(case: Case, groups: Sequence[Sequence[Audited]]) -> list[DivergenceExplained] | None:
     """An explanation of the gap between the first group and each other; None while one is awaited."""
     outcomes = []
     for group in groups[1:]:
@@ -105,7 +105,7 @@ def _contest(case: Case, groups: Sequence[Sequence[Audited]]) -> Ruling:
     parties = (", ".join(dict.fromkeys(audited.by for audited in group)) for group in groups)
     sides = listing(f"{centre} ({names})" for centre, names in zip(centres, parties, strict=True))
     opening = f"Valid reproductions disagree: {sides}."
-    outcomes = _explain(case, groups)
+    outcomes = explain(case, groups)
     if outcomes is None or case.explanation is None:
         return Ruling("contested", f"{opening} A differential audit is looking for the cause.")
     opening = f"{opening} {case.explanation.summary}".strip()
