@@ -1,0 +1,94 @@
+"""The `log` and `watch` commands, as a user runs them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from asyncio import to_thread
+
+import pytest
+
+from reprobridge.client import connect
+from reprobridge.store.folder import LogFolder
+from tests.trail.simulation import DISPUTED, FAILS, HOLDS, Paper
+from tests.trail.stories import fold_tables, write_papers
+
+WINE = Paper("wine", {"lda": HOLDS, "qda": FAILS, "knn": DISPUTED})
+
+
+@pytest.fixture
+def home(tmp_path):
+    write_papers(tmp_path / "home", WINE)
+    fold_tables(tmp_path / "home")
+    return tmp_path / "home"
+
+
+def run(home, *words, status=0, **options):
+    command = [sys.executable, "-m", "reprobridge", *map(str, words), "--home", home]
+    done = subprocess.run(command, **{"stdout": subprocess.PIPE} | options, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stderr if status else done.stdout
+
+
+def verdicts(text):
+    return {claim["id"]: claim["verdict"] for claim in json.loads(text)["claims"]}
+
+
+def test_a_stranger_checks_and_reads_an_export_with_no_home(home, tmp_path):
+    export, saved, nowhere = tmp_path / "wine.jsonl", tmp_path / "saved.json", tmp_path / "nowhere"
+    saved.write_text(run(home, "log", "checkpoint"), encoding="utf-16")
+    run(home, "log", "export", export, "--paper", "wine")
+    assert "It extends the" in run(nowhere, "log", "verify", export, "--checkpoint", saved)
+    replayed = run(nowhere, "log", "replay", "--export", export, "--json")
+    assert verdicts(replayed) == {"lda": "verified", "knn": "contested"}
+    assert "explained the gap" in run(nowhere, "log", "explain", "knn", "--export", export)
+    assert not nowhere.exists()
+    export.write_bytes(export.read_bytes().replace(b'"contested"', b'"verified"'))
+    assert "was changed" in run(nowhere, "log", "verify", export, status=1)
+    assert "does not verify" in run(nowhere, "log", "replay", "--export", export, status=1)
+
+
+def test_replay_stops_at_an_event_or_a_time(home):
+    verdict = WINE.verdict("lda")
+    seq = WINE.events.index(verdict) + 1
+    assert "lda" not in verdicts(run(home, "log", "replay", "--until", seq - 1, "--json"))
+    at_its_time = run(home, "log", "replay", "--until", verdict.time.isoformat(), "--json")
+    assert verdicts(at_its_time) == {"lda": "verified"}
+    assert "neither" in run(home, "log", "replay", "--until", "soon", status=2)
+
+
+async def test_sql_reads_with_and_without_a_live_deployment(home):
+    query = "SELECT verdict FROM claims WHERE claim = 'lda'"
+    assert json.loads(run(home, "log", "sql", query)) == [{"verdict": "verified"}]
+    assert not (home / "nats").exists()
+    async with connect(home, agents=()):
+        assert json.loads(await to_thread(run, home, "log", "sql", query)) == [{"verdict": "verified"}]
+        assert "read-only" in await to_thread(run, home, "log", "sql", "DROP TABLE events", status=2)
+
+
+def test_a_backup_becomes_a_deployment_and_its_stream_gives_the_log_back(home, tmp_path):
+    new, head = tmp_path / "new", LogFolder(home).witness().head
+    assert head in run(new, "log", "restore", home / "log")
+    assert "never overwritten" in run(new, "log", "restore", home / "log", status=2)
+    shutil.rmtree(new / "log")
+    assert head in run(new, "log", "restore")
+
+
+def test_a_damaged_backup_is_not_taken(home, tmp_path):
+    next(LogFolder(home).blobs.root.glob("*/*")).unlink()
+    assert "is missing" in run(tmp_path / "new", "log", "restore", home / "log", status=1)
+    assert not LogFolder(tmp_path / "new").root.exists()
+
+
+def test_watch_resumes_by_name_and_skips_nothing_that_it_could_not_print(home):
+    def watch(count, **options):
+        return run(home, "watch", "--from-start", "--name", "a", "--count", count, **options)
+
+    assert json.loads(watch(1))["id"] == "lda"
+    reading, writing = os.pipe()
+    os.close(reading)
+    watch(1, stdout=writing, status=1)
+    os.close(writing)
+    assert [json.loads(line)["id"] for line in watch(2).splitlines()] == ["knn", "knn"]
