@@ -33,11 +33,14 @@ DATA = "coalesce(raw, encode(body), '')"
 
 
 def _token(place: int) -> str:
-    return f"try(url_decode(nullif(split_part(subject, '.', {place}), '_')))"
+    token = f"nullif(tokens[{place}], '_')"
+    return f"if(contains(subject, '%'), try(url_decode({token})), {token})"
 
 
+# The columns that follow from a row's subject, given its TOKENS.
+TOKENS = "string_split(subject, '.') AS tokens"
 SUBJECT_COLUMNS = {
-    "type": "array_to_string(string_split(subject, '.')[8:], '.')",
+    "type": "if(len(tokens) = 9, tokens[8] || '.' || tokens[9], array_to_string(tokens[8:], '.'))",
     "id": _token(7),
     "actor": _token(3),
     "challenge": _token(4),

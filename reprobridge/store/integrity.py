@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reprobridge.store.chain import GENESIS, Entry, Fault, next_hash
 from reprobridge.store.checkpoints import Checkpoint, Signer
-from reprobridge.store.database import SUBJECT_COLUMNS
+from reprobridge.store.database import SUBJECT_COLUMNS, TOKENS
 from reprobridge.store.snapshot import Snapshot
 
 
@@ -54,6 +54,8 @@ def check_columns(log: Snapshot) -> None:
     """The columns that queries read say what the hashed subject and bytes say."""
     differences = [f"{column} IS DISTINCT FROM {value}" for column, value in SUBJECT_COLUMNS.items()]
     differences += ["(body IS NULL) = (raw IS NULL)", "try(decode(raw)) IS NOT NULL"]
-    [(seq,)] = log.rows(f"SELECT min(seq) FROM events WHERE {' OR '.join(differences)}")
+    [(seq,)] = log.rows(
+        f"SELECT min(seq) FROM (SELECT *, {TOKENS} FROM events) WHERE {' OR '.join(differences)}"
+    )
     if seq is not None:
         raise Fault(f"event {seq} was changed: its columns do not match its message")

@@ -9,7 +9,7 @@ import pyarrow
 
 from reprobridge.store.chain import GENESIS, Fault, Message, next_hash
 from reprobridge.store.checkpoints import Checkpoint, Signer, replace_file
-from reprobridge.store.database import SCHEMA, SUBJECT_COLUMNS, Connection, connect, transaction
+from reprobridge.store.database import SCHEMA, SUBJECT_COLUMNS, TOKENS, Connection, connect, transaction
 from reprobridge.store.folder import LogFolder
 from reprobridge.store.integrity import check_ends
 from reprobridge.store.snapshot import snapshot
@@ -17,7 +17,7 @@ from reprobridge.store.snapshot import snapshot
 _APPEND = f"""
 INSERT INTO events (seq, {", ".join(SUBJECT_COLUMNS)}, subject, body, raw, hash)
 SELECT seq, {", ".join(SUBJECT_COLUMNS.values())}, subject, body, if(body IS NULL, data, NULL), hash
-FROM (SELECT *, try(decode(data)) AS body FROM batch)
+FROM (SELECT *, {TOKENS}, try(decode(data)) AS body FROM batch)
 """
 
 

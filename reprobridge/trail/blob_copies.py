@@ -30,15 +30,15 @@ class BlobCopies:
             await asyncio.gather(*map(self._copy, due[start : start + _AT_ONCE]))
 
     async def _copy(self, reference: Reference) -> None:
-        digest = reference.digest
-        bucket = self._bus.papers if reference.kind == "paper" else self._bus.blobs
+        digest, kind = reference
+        bucket = self._bus.papers if kind == "paper" else self._bus.blobs
         try:
             if self._to == "bus":
                 if await bucket.put_file(await self._folder.path(digest)) != digest:
                     raise MissingBlob(f"the blob {digest} has been altered")
             elif not self._folder.location(digest).exists():
                 await self._folder.put_file(await bucket.path(digest))
-            if reference.kind == "tree":
+            if kind == "tree":
                 await self.copy(files_of(await self._folder.get(digest)))
         except MissingBlob as error:
             logger.warning("The %s lacks evidence that an event names: %s.", self._to, error)

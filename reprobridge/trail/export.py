@@ -63,12 +63,10 @@ def _lines(log: Snapshot, header: Header, withheld: Collection[int]) -> Iterator
             yield _shown(entry)
     # Trees come first, so that a reader knows of every file before it meets it.
     blobs = log.folder.blobs
-    trees = [
-        blob.digest for blob in promised if blob.kind == "tree" and blobs.location(blob.digest).is_file()
-    ]
+    trees = [digest for digest, kind in promised if kind == "tree" and blobs.location(digest).is_file()]
     for tree in trees:
         promised.update(dict.fromkeys(files_of(blobs.location(tree).read_bytes())))
-    for digest in dict.fromkeys([*trees, *(blob.digest for blob in promised)]):
+    for digest in dict.fromkeys([*trees, *(digest for digest, _ in promised)]):
         yield from _pieces(blobs, digest)
 
 

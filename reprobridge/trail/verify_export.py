@@ -112,9 +112,8 @@ class _Check:
         """Returns the line after them."""
         checked: set[str] = set()
         while digest := line.blob:
-            if digest not in self._due:
-                raise Fault(f"line {self._number}: the blob {digest} was inserted: no event names it")
-            seq, content, tree = self._due.pop(digest), hashlib.sha256(), bytearray()
+            # A later version's events may name blobs that this one does not expect. The seal covers them.
+            seq, content, tree = self._due.pop(digest, 0), hashlib.sha256(), bytearray()
             while True:
                 content.update(line.base64)
                 if digest in self._trees:
@@ -123,11 +122,12 @@ class _Check:
                     break
                 line = self._read(Line)
             if f"sha256:{content.hexdigest()}" != digest:
-                raise Fault(f"line {self._number}: the blob {digest}, evidence of event {seq}, was altered")
+                role = f", evidence of event {seq}," if seq else ""
+                raise Fault(f"line {self._number}: the blob {digest}{role} was altered")
             checked.add(digest)
-            for file in files_of(bytes(tree)) if tree else ():
-                if file.digest not in checked:
-                    self._due.setdefault(file.digest, seq)
+            for file, _ in files_of(bytes(tree)) if tree else ():
+                if file not in checked:
+                    self._due.setdefault(file, seq)
             line = self._read(Line)
         self._found.blobs = len(checked)
         for digest, seq in sorted(self._due.items(), key=lambda due: due[1]):

@@ -47,7 +47,7 @@ class _BlobCheck:
         self._trees: set[str] = set()
 
     def check(self, reference: Reference, seq: int) -> None:
-        digest = reference.digest
+        digest, kind = reference
         if digest not in self.intact:
             try:
                 if digest_of_file(self._folder.location(digest)) != digest:
@@ -55,7 +55,7 @@ class _BlobCheck:
             except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
                 raise Fault(f"the blob {digest}, evidence of event {seq}, is missing") from None
             self.intact.add(digest)
-        if reference.kind == "tree" and digest not in self._trees:
+        if kind == "tree" and digest not in self._trees:
             self._trees.add(digest)
             for file in files_of(self._folder.location(digest).read_bytes()):
                 self.check(file, seq)

@@ -1,6 +1,5 @@
-from msgspec.structs import replace
-
 from reprobridge.domain.digests import digest_of
+from reprobridge.domain.events.papers import Document, PaperSubmitted
 from reprobridge.domain.events.reproductions import ReproductionFinished
 from reprobridge.domain.evidence import Execution, Reproduction
 from reprobridge.domain.experiments import Experiment, Lock, Metric, Setup
@@ -26,6 +25,13 @@ def test_digests_are_found_by_their_type_at_any_depth():
     assert set(found) == {(TREE, "tree"), (PINS, "file"), (OUTPUT, "file"), (RESULT, "file")}
 
 
-def test_a_message_on_another_events_subject_promises_nothing():
-    event = stamped(FINISHED)
-    assert references(message(replace(event, id="other"))[0], message(event)[1]) == []
+def test_what_is_no_digest_never_becomes_a_path():
+    subject, data = message(stamped(FINISHED))
+    assert references(subject, data.replace(OUTPUT.encode(), b"sha256:../../signing.key")) == []
+    assert references(subject, data.replace(b'"%s"' % OUTPUT.encode(), b"7")) == []
+    assert references(subject + ".later", data) == []
+
+
+def test_a_document_belongs_with_the_papers():
+    event = PaperSubmitted(document=Document(name="a.pdf", digest=OUTPUT))
+    assert references(*message(stamped(event))) == [(OUTPUT, "paper")]
