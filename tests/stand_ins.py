@@ -9,7 +9,8 @@ from reprobridge.agents.judge import agent as judge
 from reprobridge.agents.judge.settings import JudgeSettings
 from reprobridge.bus.effects import answering, deciding
 from reprobridge.bus.histories import Histories
-from reprobridge.bus.runner import Agent, Patience, Runner
+from reprobridge.bus.queues import Patience
+from reprobridge.bus.runner import Agent, Runner
 from reprobridge.deployment.tasks import alongside
 from reprobridge.domain.artifacts import Obstacle
 from reprobridge.domain.audits import Audit

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import re
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import nats
 from nats.aio.client import Client
@@ -14,11 +15,13 @@ from nats.js import api
 from nats.js.errors import APIError, NotFoundError
 
 from reprobridge.bus.blobs import BucketBlobs
-from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET
+from reprobridge.bus.permissions import reply_prefix
+from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET, UPLOADS_BUCKET
 from reprobridge.domain import limits
 from reprobridge.domain.errors import InputError, SystemFailure
 from reprobridge.domain.events import Event, MalformedEvent, decode, encode
 from reprobridge.domain.events.verdicts import VerdictIssued
+from reprobridge.domain.roles import Identity, Role, identity_of
 from reprobridge.domain.subjects import (
     EVENTS_STREAM,
     VERDICTS_STREAM,
@@ -35,12 +38,19 @@ _REQUEST_SECONDS = 20
 
 
 class Bus:
-    def __init__(self, connection: Client, cache: Path) -> None:
-        self.nats = connection
+    def __init__(self, connection: Client, cache: Path, identity: Identity | None = None) -> None:
+        self.nats, self.identity = connection, identity
+        self.role: Role = identity.role if identity else "operator"
         self.jetstream = connection.jetstream(timeout=_REQUEST_SECONDS)
-        self.blobs = BucketBlobs(self.jetstream, BLOBS_BUCKET, BlobFolder(cache / BLOBS_BUCKET))
-        self.papers = BucketBlobs(self.jetstream, PAPERS_BUCKET, BlobFolder(cache / PAPERS_BUCKET))
+        blobs, papers = BlobFolder(cache / BLOBS_BUCKET), BlobFolder(cache / PAPERS_BUCKET)
+        if self.role == "participant":
+            self.blobs = BucketBlobs(self.jetstream, UPLOADS_BUCKET, (), blobs)
+        else:
+            self.blobs = BucketBlobs(self.jetstream, BLOBS_BUCKET, (BLOBS_BUCKET, UPLOADS_BUCKET), blobs)
+        self.papers = BucketBlobs(self.jetstream, PAPERS_BUCKET, (PAPERS_BUCKET,), papers)
         self.closed = asyncio.Event()
+        # What the server refused. It says so apart from the request, which only times out.
+        self.refusals: asyncio.Queue[str] = asyncio.Queue()
 
     async def publish(self, event: Event) -> int | None:
         """The event's sequence in the stream, or None when the stream has it already."""
@@ -74,21 +84,19 @@ class Bus:
 
     async def _last_announced(self, subject: str) -> tuple[int, int]:
         """The stream sequence and the number of the subject's last verdict."""
+        sequence, verdict = await self.last_verdict(subject)
+        return sequence, verdict.number if verdict else 0
+
+    async def last_verdict(self, subject: str) -> tuple[int, VerdictIssued | None]:
+        """The last public verdict on a subject, with its stream sequence."""
         try:
             message = await self.jetstream.get_last_msg(VERDICTS_STREAM, subject)
         except NotFoundError:
-            return 0, 0
+            return 0, None
         verdict = decode(message.data or b"")
-        return message.seq or 0, verdict.number if isinstance(verdict, VerdictIssued) else 0
+        return message.seq or 0, verdict if isinstance(verdict, VerdictIssued) else None
 
-    async def contains(self, subject: str) -> bool:
-        try:
-            await self.jetstream.get_last_msg(EVENTS_STREAM, subject, direct=True)
-        except NotFoundError:
-            return False
-        return True
-
-    async def last_on(self, subject: str) -> Event | None:
+    async def event_on(self, subject: str) -> Event | None:
         try:
             message = await self.jetstream.get_last_msg(EVENTS_STREAM, subject, direct=True)
         except NotFoundError:
@@ -139,15 +147,23 @@ def readable(subject: str, data: bytes) -> Event | None:
 
 
 @asynccontextmanager
-async def connect(url: str, cache: Path, *, reconnect: bool = True) -> AsyncIterator[Bus]:
-    """`url` may list several servers, with commas. `cache` is a folder for local copies of blobs."""
-    connection = Client()
-    bus = Bus(connection, cache)
+async def connect(
+    url: str, cache: Path, *, reconnect: bool = True, authority: str | None = None
+) -> AsyncIterator[Bus]:
+    """`url` may list several servers, with commas. `cache` is a folder for local copies of blobs.
+
+    `authority` is the file of certificates to trust for a `tls://` address, instead of the system's.
+    """
+    connection, user = Client(), re.match(r"\w+://([^:@/]*):[^@]*@", url)
+    bus = Bus(connection, cache, identity_of(user and user[1]))
     errors: list[Exception] = []
 
     async def on_error(error: Exception) -> None:
         logger.debug("NATS: %r", error)
         errors[:] = [error]
+        # After a failed upload nats-py tries to purge its chunks, which only an operator may.
+        if "permissions violation" in str(error) and "stream.purge" not in str(error):
+            bus.refusals.put_nowait(str(error).partition("violation for ")[2])
 
     async def on_closed() -> None:
         bus.closed.set()
@@ -159,12 +175,17 @@ async def connect(url: str, cache: Path, *, reconnect: bool = True) -> AsyncIter
             max_reconnect_attempts=1,
             reconnect_time_wait=1,
             connect_timeout=10,
+            # A server that froze is given up within seconds.
+            ping_interval=10,
+            max_outstanding_pings=3,
+            inbox_prefix=reply_prefix(bus.identity),
+            tls=ssl.create_default_context(cafile=authority) if url.startswith("tls:") else None,
             error_cb=on_error,
             closed_cb=on_closed,
         )
     except (OSError, ValueError, nats.errors.Error) as error:
         cause = errors[0] if errors else error
-        place = urlsplit(url.split(",")[0]).netloc.rpartition("@")[2]
+        place = url.split(",")[0].rpartition("@")[2].rpartition("//")[2]
         raise SystemFailure(
             f"Cannot connect to NATS at {place}: {cause}. Check the address and its credential, "
             "or leave out --nats to use a private server."

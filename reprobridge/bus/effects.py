@@ -49,13 +49,16 @@ def answering(bus: Bus, actor: str, handle: Callable[[Delivery], Awaitable[Seque
         request = delivery.event
         outcome = OUTCOMES[type(request)]
         final_id = outcome_id(request.id)
-        if await bus.contains(event_subject(outcome.INBOX, actor, request, final_id, outcome.tag())):
+        # An outcome that is a request itself stays in its lane.
+        lane = request.lane if outcome in OUTCOMES else ""
+        subject = event_subject(outcome.INBOX + lane, actor, request, final_id, outcome.tag())
+        if delivery.repeated and await bus.event_on(subject):
             return
         *details, last = await handle(delivery)
         if not isinstance(last, outcome):
             raise TypeError(f"{actor} ended {request.tag()} with {last.tag()}, not {outcome.tag()}")
         ids = [*(derive_id(request.id, number) for number in range(len(details))), final_id]
-        for event, event_id in zip((*details, last), ids, strict=True):
+        for event, event_id in zip((*details, replace(last, lane=lane)), ids, strict=True):
             await bus.publish(stamp(replace(event, claim=request.claim), delivery, actor, event_id))
 
     return process

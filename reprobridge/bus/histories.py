@@ -14,6 +14,7 @@ from itertools import chain
 from cachetools import LRUCache
 
 from reprobridge.bus.connection import Bus, readable
+from reprobridge.bus.queues import is_inbox
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.envelope import NOBODY
 from reprobridge.domain.events.verdicts import VerdictIssued
@@ -28,6 +29,8 @@ class Histories:
         self._sequences: dict[tuple[str, str], dict[str, array[int]]] = {}
         self._events: LRUCache[int, Event | None] = LRUCache(_CACHED_EVENTS)
         self._position = 0
+        # Each inbox that an event has been sent to.
+        self.inboxes: set[str] = set()
         self._advanced = asyncio.Event()
 
     async def follow(self) -> None:
@@ -45,6 +48,8 @@ class Histories:
         tokens = subject.split(".", 7)
         if len(tokens) < 8 or (tokens[1] == NOBODY and tokens[7] != VerdictIssued.tag()):
             return
+        if tokens[1] not in self.inboxes and is_inbox(tokens[1]):
+            self.inboxes.add(tokens[1])
         paper = self._sequences.setdefault((tokens[3], tokens[4]), defaultdict(partial(array, "Q")))
         paper[tokens[5]].append(sequence)
         self._events[sequence] = readable(subject, data)

@@ -16,7 +16,7 @@ class StreamJournal:
     async def recall(self, name: str) -> ModelCalled | None:
         request = self._delivery.event
         subject = event_subject(ModelCalled.INBOX, self._actor, request, self._id(name), ModelCalled.tag())
-        call = await self._bus.last_on(subject)
+        call = await self._bus.event_on(subject)
         return call if isinstance(call, ModelCalled) else None
 
     async def record(self, name: str, call: ModelCalled) -> None:

@@ -5,10 +5,12 @@ import json
 import os
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -38,31 +40,51 @@ def write_private(path: Path, text: str) -> None:
     draft.replace(path)
 
 
+def _configure(folder: Path, configuration: Mapping[str, object]) -> Path:
+    # Left unset, the limit would be three quarters of the space that happens to be free at the start.
+    storage = {"jetstream": {"store_dir": ".", "max_file_store": 2**60}, "ports_file_dir": "."}
+    path = folder / "server.conf"
+    write_private(path, json.dumps({**configuration, **storage}, indent=2, ensure_ascii=False))
+    return path
+
+
+@dataclass(frozen=True)
+class Server:
+    folder: Path
+    port: int
+    process: psutil.Process
+
+    def is_running(self) -> bool:
+        return self.process.is_running()
+
+    def reload(self, configuration: Mapping[str, object]) -> None:
+        _configure(self.folder, configuration)
+        self.process.send_signal(signal.SIGHUP)
+
+
 @asynccontextmanager
 async def private_server(folder: Path) -> AsyncIterator[str]:
     """Yields a URL with a fresh credential. The streams stay in the folder for the next server."""
-    folder = folder.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
     password = "p" + secrets.token_hex(24)
     configuration: dict[str, object] = {
         "listen": "127.0.0.1:-1",
-        "jetstream": {"store_dir": "."},
         "authorization": {"user": "operator", "password": password, "timeout": 30},
     }
-    async with running_server(folder, configuration) as port:
-        yield f"nats://operator:{password}@127.0.0.1:{port}"
+    async with running_server(folder, configuration) as server:
+        yield f"nats://operator:{password}@127.0.0.1:{server.port}"
 
 
 @asynccontextmanager
-async def running_server(folder: Path, configuration: dict[str, object]) -> AsyncIterator[int]:
-    """Yields the port of a server with this configuration, whose relative paths start at the folder."""
+async def running_server(folder: Path, configuration: Mapping[str, object]) -> AsyncIterator[Server]:
+    """A server with this configuration, which keeps its streams in the folder."""
     if not (program := find_nats_server()):
         raise SystemFailure("nats-server is not installed. Run: reprobridge doctor --install")
-    path = folder / "server.conf"
+    folder = folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    path = _configure(folder, configuration)
     await asyncio.to_thread(_stop_leftovers, path)
     for ports in folder.glob("*.ports"):
         ports.unlink()
-    write_private(path, json.dumps({**configuration, "ports_file_dir": "."}, indent=2, ensure_ascii=False))
     with (folder / "server.log").open("wb") as log:
         # In a session of its own, Ctrl-C does not reach it, so agents can still hand their work back.
         guardian = subprocess.Popen(
@@ -74,7 +96,7 @@ async def running_server(folder: Path, configuration: dict[str, object]) -> Asyn
             start_new_session=True,
         )
     try:
-        yield await _port(folder, guardian)
+        yield await _started(folder, guardian)
     finally:
         await asyncio.to_thread(guardian.communicate)
 
@@ -90,12 +112,13 @@ def _stop_leftovers(configuration: Path) -> None:
                         process.wait(0.05)
 
 
-async def _port(folder: Path, guardian: subprocess.Popen[bytes]) -> int:
+async def _started(folder: Path, guardian: subprocess.Popen[bytes]) -> Server:
     deadline = asyncio.get_running_loop().time() + _START_SECONDS
     while guardian.poll() is None and asyncio.get_running_loop().time() < deadline:
         for ports in folder.glob("*.ports"):
-            with suppress(ValueError, KeyError):
-                return int(json.loads(ports.read_bytes())["nats"][0].rpartition(":")[2])
+            with suppress(ValueError, KeyError, FileNotFoundError, psutil.NoSuchProcess):
+                port = int(json.loads(ports.read_bytes())["nats"][0].rpartition(":")[2])
+                return Server(folder, port, psutil.Process(int(ports.stem.rpartition("_")[2])))
         await asyncio.sleep(0.01)
     log = folder / "server.log"
     last_line = "".join(log.read_text(errors="replace").splitlines()[-1:])

@@ -6,7 +6,10 @@ from nats.js.errors import NotFoundError
 from reprobridge.domain.subjects import EVENTS_STREAM, VERDICTS_STREAM
 
 BLOBS_BUCKET = "blobs"
+# What holds claimed values, and so is closed to the blind agents.
 PAPERS_BUCKET = "papers"
+# What participants hand in. They can write here alone, so they cannot replace a recorded blob.
+UPLOADS_BUCKET = "uploads"
 
 
 async def create_streams(jetstream: JetStreamContext, replicas: int = 1) -> None:
@@ -26,7 +29,7 @@ async def create_streams(jetstream: JetStreamContext, replicas: int = 1) -> None
                     allow_direct=True,
                 )
             )
-    for bucket in (BLOBS_BUCKET, PAPERS_BUCKET):
+    for bucket in (BLOBS_BUCKET, PAPERS_BUCKET, UPLOADS_BUCKET):
         try:
             await jetstream.object_store(bucket)
         except NotFoundError:

@@ -10,24 +10,33 @@ from typing import TYPE_CHECKING
 from reprobridge.domain.events import Event
 
 if TYPE_CHECKING:
+    from opentelemetry.sdk.resources import Resource
     from opentelemetry.trace import Tracer
 
 
 @cache
+def is_exported(signal: str) -> bool:
+    """Whether the standard variables name a place for TRACES or METRICS."""
+    endpoints = ("OTEL_EXPORTER_OTLP_ENDPOINT", f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")
+    return any(map(os.environ.get, endpoints)) and os.environ.get(f"OTEL_{signal}_EXPORTER") != "none"
+
+
+def resource() -> "Resource":
+    from opentelemetry.sdk.resources import Resource
+
+    return Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "reprobridge")})
+
+
+@cache
 def _tracer() -> "Tracer | None":
-    wanted = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get(
-        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"
-    )
-    if not wanted or os.environ.get("OTEL_TRACES_EXPORTER") == "none":
+    if not is_exported("TRACES"):
         return None
     from opentelemetry import trace
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.resources import Resource
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-    service = os.environ.get("OTEL_SERVICE_NAME", "reprobridge")
-    provider = TracerProvider(resource=Resource.create({"service.name": service}))
+    provider = TracerProvider(resource=resource())
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
     return provider.get_tracer("reprobridge")

@@ -25,6 +25,10 @@ _COMMANDS = {
     "artifact": ("artifact", "Export and verify refined artifacts."),
     "serve": ("serve", "Run a whole deployment on this machine."),
     "agent": ("agent", "Run one agent as a process of its own."),
+    "node": ("node", "Run one NATS server of a cluster."),
+    "credential": ("credential", "Issue, list and revoke credentials."),
+    "status": ("status", "Show queues, workers and dead letters."),
+    "retry": ("status", "Send dead letters back to their agents."),
     "doctor": ("doctor", "Say what is missing, and how to get it."),
 }
 

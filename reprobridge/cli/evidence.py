@@ -86,7 +86,9 @@ def evidence() -> None:
 @evidence.command("submit")
 @click.argument("folder", metavar="DIR", type=Path)
 @paper_option
-@click.option("--by", metavar="NAME", help="The participant.  [default: the folder's name]")
+@click.option(
+    "--by", metavar="NAME", help="The participant.  [default: the credential's name, else the folder's]"
+)
 @shared_options
 def submit_evidence(invocation: Invocation, folder: Path, paper: str | None, by: str | None) -> None:
     """Hand in a reproduction folder, and return at once. It is run again and audited here.

@@ -6,13 +6,14 @@ import logging
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Collection, Coroutine
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import click
 import msgspec
+
+from reprobridge.domain.errors import DeploymentEnded, SystemFailure
 
 if TYPE_CHECKING:
     from reprobridge.client import Client
@@ -43,11 +44,11 @@ class Invocation:
         If another command's private deployment ends meanwhile, the action starts again in a new one.
         """
         from reprobridge.client import connect
-        from reprobridge.deployment.joining import DeploymentEnded
+        from reprobridge.deployment.disk import DiskFull
 
         async def act() -> T:
             while True:
-                with suppress(DeploymentEnded):
+                try:
                     async with connect(
                         self.home,
                         nats=self.nats,
@@ -56,6 +57,10 @@ class Invocation:
                         settings=self.settings,
                     ) as client:
                         return await action(client)
+                except DiskFull as full:
+                    raise SystemFailure(f"{full} Then repeat the command.") from None
+                except DeploymentEnded:
+                    continue
 
         return run_until_stopped(act())
 
@@ -86,7 +91,10 @@ def shared_options(function: Callable[Concatenate[Invocation, P], None]) -> Call
         "--challenge", metavar="NAME", default="default", help="The challenge that the work belongs to."
     )
     @click.option(
-        "--nats", metavar="URL", envvar="REPROBRIDGE_NATS", help="Join the deployment at this address."
+        "--nats",
+        metavar="URL",
+        envvar="REPROBRIDGE_NATS",
+        help="Join the deployment at this address, or @FILE.",
     )
     @click.option("--json", is_flag=True, help="Print one JSON document, with progress on stderr.")
     @click.option(

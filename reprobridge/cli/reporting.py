@@ -9,17 +9,18 @@ from reprobridge.cli.options import Invocation, print_json
 from reprobridge.cli.progress import showing_progress
 from reprobridge.cli.report_text import print_report
 from reprobridge.client import Client
-from reprobridge.deployment.agents import AGENTS
+from reprobridge.domain.roles import AGENTS
 from reprobridge.domain.reports import Report, Verdict
 
 VERDICT = click.Choice(get_args(Verdict), case_sensitive=False)
+SECONDS = click.FloatRange(min=0, min_open=True, max=365 * 86400)
 fail_on_option = click.option(
     "--fail-on", type=VERDICT, multiple=True, help="Exit with status 1 if any claim has this verdict."
 )
 timeout_option = click.option(
     "--timeout",
     "timeout_seconds",
-    type=click.FloatRange(min=0, min_open=True, max=30 * 86400),
+    type=SECONDS,
     default=3600,
     metavar="SECONDS",
     help="The time limit of each execution.  [default: 3600]",

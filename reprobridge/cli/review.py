@@ -44,17 +44,23 @@ def list_items(invocation: Invocation) -> None:
 
 
 def _act(invocation: Invocation, name: str, act: Callable[[Client, str, str], Awaitable[object]]) -> None:
-    async def work(client: Client) -> tuple[ClaimReport, bool]:
+    async def work(client: Client) -> tuple[list[ClaimReport], bool]:
         paper, claim = await find_claim(client, name)
         await act(client, paper, claim)
+        if client.bus.role == "participant":  # What comes of it is theirs to see once it is public.
+            return [], False
         ledger = await client.settle(paper, awaiting=())
-        return assess(ledger, ledger.claims[claim]).report, bool(ledger.open_work())
+        return [assess(ledger, ledger.claims[claim]).report], bool(ledger.open_work())
 
-    report, queued = invocation.with_client(work)
+    reports, queued = invocation.with_client(work)
     if invocation.json:
-        print_json({"claims": [report]})
+        print_json({"claims": reports})
+    elif reports:
+        console().print(
+            plain(f"{reports[0].id}:"), verdict_text(reports[0].verdict), plain(reports[0].reason)
+        )
     else:
-        console().print(plain(f"{report.id}:"), verdict_text(report.verdict), plain(report.reason))
+        click.echo("Recorded.")
     if queued:
         click.echo("Work is queued. `serve` does it; without that, repeat the paper's `run`.", err=True)
 

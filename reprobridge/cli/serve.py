@@ -4,15 +4,14 @@ import asyncio
 from contextlib import AsyncExitStack
 
 import click
-from msgspec.structs import replace
 
 from reprobridge.cli.options import Invocation, shared_options
 from reprobridge.cli.staying import stay
-from reprobridge.deployment.agents import AGENTS
-from reprobridge.deployment.joining import join, working
+from reprobridge.deployment.joining import join
+from reprobridge.deployment.settings import for_a_challenge
+from reprobridge.deployment.working import working
+from reprobridge.domain.roles import AGENTS
 from reprobridge.trail.recorder import recording
-
-_SPOT_CHECK_SHARE = 0.05
 
 
 @click.command("serve")
@@ -24,9 +23,7 @@ def serve(invocation: Invocation) -> None:
     Example:
       reprobridge serve --home ./challenge
     """
-    home, settings = invocation.home, invocation.settings
-    if settings.judge.spot_check_share is None:
-        settings = replace(settings, judge=replace(settings.judge, spot_check_share=_SPOT_CHECK_SHARE))
+    home, settings = invocation.home, for_a_challenge(invocation.settings)
 
     async def work() -> None:
         async with AsyncExitStack() as stack:
@@ -38,4 +35,4 @@ def serve(invocation: Invocation) -> None:
             click.echo(f"Ready: {', '.join(AGENTS)}, recorder.", err=True)
             await asyncio.Event().wait()
 
-    stay(work)
+    stay(work, home)

@@ -1,19 +1,28 @@
-"""What commands that work until they are stopped share."""
+"""Commands that work until they are stopped."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
+
+import click
 
 from reprobridge.cli.options import run_until_stopped
-from reprobridge.deployment.joining import DeploymentEnded
+from reprobridge.deployment.disk import DiskFull, wait_for_room
+from reprobridge.domain.errors import DeploymentEnded
 
 
-def stay(work: Callable[[], Awaitable[None]]) -> None:
-    """Starts the work again when another command's private deployment ends under it."""
+def stay(work: Callable[[], Awaitable[None]], home: Path) -> None:
+    """Starts the work again whenever its deployment ends, or once a full disk has room. Ctrl-C ends it."""
 
-    async def again_and_again() -> None:
+    async def repeat() -> None:
         while True:
-            with suppress(DeploymentEnded):
+            try:
                 await work()
+            except DiskFull as full:
+                click.echo(str(full), err=True)
+                await wait_for_room(home)
+            except DeploymentEnded:
+                continue
 
     with suppress(KeyboardInterrupt):
-        run_until_stopped(again_and_again())
+        run_until_stopped(repeat())

@@ -11,9 +11,8 @@ from reprobridge.agents.judge.agent import decide
 from reprobridge.bus.connection import Bus, readable
 from reprobridge.client.review import Review
 from reprobridge.client.speaker import Speaker, login_name
-from reprobridge.client.submissions import check_covers, prepare_evidence, prepare_paper
+from reprobridge.client.submissions import check_covers, prepare_evidence, prepare_paper, with_options
 from reprobridge.client.subscriptions import Subscription
-from reprobridge.deployment.agents import AGENTS
 from reprobridge.deployment.joining import join
 from reprobridge.deployment.settings import Settings, load_settings
 from reprobridge.domain.digests import derive_id
@@ -25,6 +24,7 @@ from reprobridge.domain.ledger import Ledger, fold
 from reprobridge.domain.names import check_name, slug
 from reprobridge.domain.ports import Blobs
 from reprobridge.domain.reports import ClaimReport, Report, Verdict
+from reprobridge.domain.roles import AGENTS
 from reprobridge.domain.rules.report import report_of
 from reprobridge.domain.subjects import EVENTS_STREAM, paper_filter, verdict_subject
 from reprobridge.trail.reader import Trail
@@ -35,7 +35,7 @@ class Client:
 
     def __init__(self, bus: Bus, challenge: str = "default", actor: str | None = None) -> None:
         self.bus, self.challenge = bus, check_name(challenge, "the challenge")
-        self.speaker = Speaker(bus, challenge, actor or login_name())
+        self.speaker = Speaker(bus, challenge, actor or (bus.identity.name if bus.identity else login_name()))
         self.review = Review(self.speaker)
         self.trail = Trail(bus)
         self._subscriptions: dict[str, Subscription] = {}
@@ -53,20 +53,30 @@ class Client:
         approve: bool = False,
         only: Sequence[str] = (),
         timeout_seconds: float = 3600,
+        priority: int = 0,
+        budget_seconds: float | None = None,
     ) -> str:
         """Queues a paper, and returns its id."""
         submission = await prepare_paper(self.bus, paper, repo, Path(claims) if claims else None, only)
         return await self.queue(
-            replace(submission, approve=approve and not claims, timeout_seconds=timeout_seconds)
+            with_options(
+                submission,
+                approve=approve,
+                timeout_seconds=timeout_seconds,
+                priority=priority,
+                budget_seconds=budget_seconds,
+            )
         )
 
     async def submit_evidence(self, paper: str, folder: str | Path, *, by: str | None = None) -> None:
         """Hands in an outside reproduction of some of a paper's claims."""
+        if self.bus.role == "participant":
+            by = by or self.speaker.actor
         evidence = await prepare_evidence(self.bus, Path(folder), by)
-        ledger = fold(await self.history(paper))
-        if ledger.submission is None:
+        names = [row for row in await self.trail.names(self.challenge, paper=paper) if row.paper == paper]
+        if not names:
             raise InputError(f'There is no paper "{paper}" in the challenge "{self.challenge}".')
-        if known := [*ledger.claims, *(claim.id for claim in ledger.submission.claims)]:
+        if known := [row.claim for row in names if row.claim]:
             check_covers(evidence, Path(folder), known)
         await self.speaker.say(evidence, paper)
 
@@ -98,10 +108,7 @@ class Client:
     async def queue(self, submission: PaperSubmitted) -> str:
         """Publishes a submission if it differs from the paper's last, and retries the paper's failed work."""
         ledger = fold(await self.history(submission.paper))
-        last = ledger.submission
-        envelope = {name: getattr(submission, name) for name in Event.__struct_fields__}
-        if last is None or replace(last, **envelope) != submission:
-            await self.speaker.say(submission, submission.paper, after=last.id if last else None)
+        await self.speaker.submit(submission, ledger.submission)
         for letter in ledger.work.values():
             if isinstance(letter, WorkFailed):
                 await self.retry(letter)
@@ -109,7 +116,11 @@ class Client:
 
     async def retry(self, letter: WorkFailed) -> None:
         retried = WorkRetried(
-            claim=letter.claim, queue=letter.queue, sequence=letter.sequence, request=letter.cause or ""
+            claim=letter.claim,
+            queue=letter.queue,
+            sequence=letter.sequence,
+            subject=letter.subject,
+            request=letter.cause or "",
         )
         await self.speaker.say(retried, letter.paper, after=letter.id)
 

@@ -31,38 +31,25 @@ async def waiting(client: Client) -> list[ReviewItem]:
 
 async def find_claim(client: Client, name: str) -> tuple[str, str]:
     """The paper and the claim that `<paper>/<claim>`, a claim's id or its verdict's id names."""
-    rows = await client.trail.sql(
-        "SELECT paper, claim FROM claims WHERE challenge = ? "
-        "AND ? IN (claim, paper || '/' || claim, verdict_id)",
-        [client.challenge, name],
-    )
+    rows = await client.trail.names(client.challenge, claims=[name])
     if len(rows) == 1:
-        return rows[0]["paper"], rows[0]["claim"]
+        return rows[0].paper, rows[0].claim or name
     if rows:
-        choices = ", ".join(f"{row['paper']}/{row['claim']}" for row in rows[:10])
+        choices = ", ".join(f"{row.paper}/{row.claim}" for row in rows[:10])
         raise InputError(f'Several papers have a claim "{name}". Give one of: {choices}')
-    known = await client.trail.sql(
-        "SELECT claim FROM claims WHERE challenge = ? LIMIT 5000", [client.challenge]
-    )
-    hint = did_you_mean(name.rpartition("/")[2], {row["claim"] for row in known})
+    paper, _, claim = name.rpartition("/")
+    known = await client.trail.names(client.challenge, paper=paper)
+    hint = did_you_mean(claim, {row.claim for row in known[:5000] if row.claim})
     raise InputError(f'There is no claim "{name}" in the challenge "{client.challenge}". {hint}')
 
 
 async def find_paper(client: Client, name: str | None, claims: Collection[str] = ()) -> str:
     """The paper whose id begins with the name. With no name: the only one, or the one with these claims."""
-    rows = await client.trail.sql(
-        "SELECT paper FROM papers WHERE challenge = ? AND starts_with(paper, ?) ORDER BY seq",
-        [client.challenge, name or ""],
-    )
-    papers: list[str] = [row["paper"] for row in rows]
+    rows = await client.trail.names(client.challenge, paper=name or "")
+    papers = list(dict.fromkeys(row.paper for row in rows))
     if name in papers:
         return name
-    if len(papers) > 1 and claims:
-        having = await client.trail.sql(
-            "SELECT DISTINCT paper FROM claims WHERE challenge = ? AND list_contains(?, claim)",
-            [client.challenge, list(claims)],
-        )
-        papers = sorted({row["paper"] for row in having}.intersection(papers)) or papers
+    papers = list(dict.fromkeys(row.paper for row in rows if row.claim in claims)) or papers
     if len(papers) == 1:
         return papers[0]
     if papers:

@@ -20,6 +20,7 @@ from reprobridge.domain.events.verdicts import (
 )
 from reprobridge.domain.ledger import ClaimLedger, Ledger, fold
 from reprobridge.domain.reports import Verdict, WaitingFor
+from reprobridge.domain.subjects import verdict_subject
 
 JUDGEMENTS: tuple[Verdict, ...] = ("verified", "falsified", "toy", "inconclusive", "contested")
 WORDS_CHARACTERS = 20_000
@@ -97,7 +98,11 @@ class Review:
         return ledger
 
     async def _verdict(self, paper: str, claim: str, *awaited: WaitingFor) -> VerdictIssued:
-        verdict = _entry(await self._ledger(paper), paper, claim).verdict
+        bus = self._speaker.bus
+        if bus.role == "participant":
+            _, verdict = await bus.last_verdict(verdict_subject(self._speaker.challenge, paper, claim))
+        else:
+            verdict = _entry(await self._ledger(paper), paper, claim).verdict
         if verdict is None:
             raise InputError(
                 f'The claim "{claim}" has no verdict yet. See what waits: reprobridge review list'

@@ -10,6 +10,8 @@ from reprobridge.bus import tracing
 from reprobridge.bus.connection import Bus
 from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import Event
+from reprobridge.domain.events.papers import PaperSubmitted
+from reprobridge.domain.lanes import Machine, lane_for
 
 
 def login_name() -> str:
@@ -34,3 +36,10 @@ class Speaker:
         with tracing.span(event.actor, event) as trace:
             await self.bus.publish(replace(event, trace=trace))
         return event.id
+
+    async def submit(self, submission: PaperSubmitted, last: PaperSubmitted | None) -> None:
+        """Publishes a submission if it differs from the paper's last."""
+        envelope = {name: getattr(submission, name) for name in Event.__struct_fields__}
+        if last is None or replace(last, **envelope) != submission:
+            lane = lane_for(Machine(), urgent=submission.priority > 0)
+            await self.say(replace(submission, lane=lane), submission.paper, after=last.id if last else None)

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reprobridge.bus.connection import Bus
 from reprobridge.domain.claims import Claim, PaperInfo
 from reprobridge.domain.digests import derive_id
@@ -44,6 +46,23 @@ async def prepare_paper(
         repository=await load_repository(location, bus.blobs) if location else None,
         claims=chosen,
         only=() if claims else tuple(only),
+    )
+
+
+def with_options(
+    submission: PaperSubmitted,
+    *,
+    approve: bool,
+    timeout_seconds: float,
+    priority: int,
+    budget_seconds: float | None,
+) -> PaperSubmitted:
+    return replace(
+        submission,
+        approve=approve and not submission.claims,
+        timeout_seconds=float(timeout_seconds),
+        priority=priority,
+        budget_seconds=budget_seconds and float(budget_seconds),
     )
 
 

@@ -19,6 +19,7 @@ from reprobridge.domain.events.artifacts import ArtifactRefined, ArtifactRequest
 from reprobridge.domain.events.differentials import AttemptRequested, BoundariesRequested, DisagreementFound
 from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
+from reprobridge.domain.lanes import Machine
 from reprobridge.domain.ledger import fold
 from reprobridge.domain.ports import Lab
 
@@ -33,6 +34,7 @@ class Ports:
     bus: Bus
     settings: Settings
     histories: Histories
+    machine: Machine
 
     @cached_property
     def lab(self) -> Lab:
@@ -84,7 +86,7 @@ async def _reproduce(ports: Ports, delivery: Delivery) -> Sequence[Event]:
         from reprobridge.agents.reproducer.raw import reproduce_raw
 
         return await reproduce_raw(delivery.event, lab=ports.lab, model=ports.model("reproducer-b", delivery))
-    return await reproduce(delivery.event, lab=ports.lab)
+    return await reproduce(delivery.event, lab=ports.lab, machine=ports.machine)
 
 
 async def _audit(ports: Ports, delivery: Delivery) -> Sequence[Event]:
@@ -137,7 +139,6 @@ _HANDLERS: dict[str, Callable[[Ports, Delivery], Awaitable[Sequence[Event]]]] = 
     "auditor": _audit,
     "differential": _rerun,
 }
-AGENTS = (*_HANDLERS, "judge")
 NEED_SANDBOX = frozenset(_HANDLERS) - {"extractor"}
 NEED_HISTORY = frozenset({"auditor", "judge"})
 
@@ -149,7 +150,6 @@ def wire(name: str, ports: Ports) -> Agent:
         return Agent(name=name, inbox=name, process=process, concurrency=64, grace_seconds=10)
     if name in _ROLES:
         ports.settings.model.check(_ROLES[name])
-    # The sandbox's slots limit what runs; twice as many in hand keep a slow paper from blocking others.
-    concurrency = 2 * (ports.settings.sandbox.slots or os.cpu_count() or 1)
+    concurrency = ports.settings.sandbox.slots or os.cpu_count() or 1
     process = answering(ports.bus, name, partial(_HANDLERS[name], ports))
     return Agent(name=name, inbox=name, process=process, concurrency=concurrency)

@@ -9,21 +9,18 @@ import filelock
 import msgspec
 
 from reprobridge.bus.connection import Bus, connect
-from reprobridge.bus.histories import Histories
-from reprobridge.bus.runner import Patience, Runner, reclaim
+from reprobridge.bus.queues import reclaim
 from reprobridge.bus.server import private_server, write_private
 from reprobridge.bus.streams import create_streams
-from reprobridge.deployment.agents import NEED_HISTORY, NEED_SANDBOX, Ports, wire
+from reprobridge.deployment.disk import check_room, watch_room
+from reprobridge.deployment.hosting import hosting
 from reprobridge.deployment.settings import Settings
 from reprobridge.deployment.tasks import alongside
-from reprobridge.domain.errors import SystemFailure
+from reprobridge.deployment.working import working
+from reprobridge.domain.errors import DeploymentEnded, InputError, SystemFailure
 from reprobridge.trail.recorder import recording
 
 _JOIN_SECONDS = 600
-
-
-class DeploymentEnded(SystemFailure):
-    """The command that owned the home's deployment stopped it."""
 
 
 class _Live(msgspec.Struct):
@@ -38,28 +35,33 @@ async def join(
 ) -> AsyncIterator[Bus]:
     """`agents` are those that the caller needs. They run here unless the deployment brings its own."""
     _prepare(home)
+    check_room(home)
     async with AsyncExitStack() as stack:
         if nats:
-            bus, staffed = await stack.enter_async_context(connect(nats, home / "cache")), True
-            await create_streams(bus.jetstream)
+            reached = connect(_address(nats), home / "cache", authority=settings.nats.authority)
+            bus, staffed = await stack.enter_async_context(reached), True
+            if bus.role == "operator":
+                await create_streams(bus.jetstream)
         else:
-            bus, staffed = await _in_home(stack, home, serving)
-            await stack.enter_async_context(_while_connected(bus))
+            bus, staffed = await _in_home(stack, home, settings, serving)
+        await stack.enter_async_context(_while_connected(bus))
+        await stack.enter_async_context(alongside(watch_room(home), _report_refusal(bus)))
         if not staffed:
-            await stack.enter_async_context(working(bus, settings, agents))
+            await stack.enter_async_context(working(bus, settings, agents, alone=True))
         yield bus
 
 
-@asynccontextmanager
-async def working(bus: Bus, settings: Settings, agents: Collection[str]) -> AsyncIterator[None]:
-    """Runs agents in this process."""
-    ports = Ports(bus, settings, Histories(bus))
-    if NEED_SANDBOX.intersection(agents):
-        _ = ports.lab  # A missing sandbox is reported now, not as a dead letter for each claim.
-    following = [ports.histories.follow()] if NEED_HISTORY.intersection(agents) else []
-    runners = [Runner(bus, wire(name, ports), Patience()) for name in agents]
-    async with alongside(*following), alongside(*(runner.run() for runner in runners)):
-        yield
+def _address(nats: str) -> str:
+    """`@FILE` keeps the credential out of the list of processes."""
+    try:
+        return Path(nats[1:]).read_text(encoding="utf-8-sig").strip() if nats.startswith("@") else nats
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"--nats {nats}: the file cannot be read ({error}).") from None
+
+
+async def _report_refusal(bus: Bus) -> None:
+    refused = await bus.refusals.get()
+    raise SystemFailure(f"The server does not let a {bus.role}'s credential do this ({refused}).")
 
 
 def live_url(home: Path) -> str | None:
@@ -80,7 +82,7 @@ def _prepare(home: Path) -> None:
         marker.write_text("This folder is a ReproBridge home. Its log/ folder is a whole backup.\n")
 
 
-async def _in_home(stack: AsyncExitStack, home: Path, serving: bool) -> tuple[Bus, bool]:
+async def _in_home(stack: AsyncExitStack, home: Path, settings: Settings, serving: bool) -> tuple[Bus, bool]:
     lock, live_file = filelock.FileLock(home / "live.lock"), home / "live.json"
     deadline = asyncio.get_running_loop().time() + _JOIN_SECONDS
     while asyncio.get_running_loop().time() < deadline:
@@ -89,23 +91,28 @@ async def _in_home(stack: AsyncExitStack, home: Path, serving: bool) -> tuple[Bu
         except filelock.Timeout:
             try:
                 live = msgspec.json.decode(live_file.read_bytes(), type=_Live)
-                guest = connect(live.url, home / "cache", reconnect=False)
+                guest = connect(live.url, home / "cache", reconnect=False, authority=settings.nats.authority)
                 return await stack.enter_async_context(guest), live.serving
             except (FileNotFoundError, SystemFailure):
                 await asyncio.sleep(0.1)  # Its owner is starting or stopping.
         else:
-            return await _own(stack, home, live_file, serving), False
+            return await _own(stack, home, settings, serving), False
     raise SystemFailure(
         f"{home}: another command holds this home and does not answer. Stop it, or use another --home."
     )
 
 
-async def _own(stack: AsyncExitStack, home: Path, live_file: Path, serving: bool) -> Bus:
+async def _own(stack: AsyncExitStack, home: Path, settings: Settings, serving: bool) -> Bus:
+    live_file, store = home / "live.json", home / "nats"
     live_file.unlink(missing_ok=True)
-    url = await stack.enter_async_context(private_server(home / "nats"))
-    bus = await stack.enter_async_context(connect(url, home / "cache", reconnect=False))
+    url = await stack.enter_async_context(
+        hosting(home, store, settings.nats) if serving else private_server(store)
+    )
+    own = connect(url, home / "cache", reconnect=False, authority=settings.nats.authority)
+    bus = await stack.enter_async_context(own)
     await create_streams(bus.jetstream)
-    await reclaim(bus, Patience())
+    if not serving:
+        await reclaim(bus, settings.worker.patience)
     await stack.enter_async_context(recording(bus, home))
     write_private(live_file, msgspec.json.encode(_Live(url, serving)).decode())
     stack.callback(live_file.unlink, missing_ok=True)

@@ -2,28 +2,53 @@
 
 import os
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from msgspec import Struct, inspect, structs
+from msgspec import Meta, Struct, inspect
+from msgspec.structs import replace
 
 from reprobridge.agents.auditor.settings import AuditorSettings
 from reprobridge.agents.differential.settings import DifferentialSettings
 from reprobridge.agents.judge.settings import JudgeSettings
 from reprobridge.agents.refiner.settings import RefinerSettings
+from reprobridge.bus.queues import Patience
+from reprobridge.bus.settings import NatsSettings
 from reprobridge.files.toml_tables import known_keys, parse_toml, read_toml_file, to_struct
 from reprobridge.models.settings import RoleSettings
 from reprobridge.sandbox.settings import SandboxSettings
 
 S = TypeVar("S", bound=Struct)
+_SPOT_CHECK_SHARE = 0.05
+
+
+class WorkerSettings(Struct, frozen=True, kw_only=True):
+    # What this machine offers to experiments. Unset, the memory is all that it has.
+    gpu: bool = False
+    memory_gb: Annotated[float, Meta(gt=0)] | None = None
+    # A worker that is silent for this long has died. It is fixed when a queue is first used.
+    silence_seconds: Annotated[float, Meta(ge=1)] = 20
+
+    @property
+    def patience(self) -> Patience:
+        return Patience(silence_seconds=self.silence_seconds)
 
 
 class Settings(Struct, frozen=True, kw_only=True):
+    nats: NatsSettings = NatsSettings()
+    worker: WorkerSettings = WorkerSettings()
     sandbox: SandboxSettings = SandboxSettings()
     refiner: RefinerSettings = RefinerSettings()
     auditor: AuditorSettings = AuditorSettings()
     differential: DifferentialSettings = DifferentialSettings()
     judge: JudgeSettings = JudgeSettings()
     model: RoleSettings = RoleSettings()
+
+
+def for_a_challenge(settings: Settings) -> Settings:
+    """A deployment that stays draws spot checks, unless it is told not to."""
+    if settings.judge.spot_check_share is not None:
+        return settings
+    return replace(settings, judge=replace(settings.judge, spot_check_share=_SPOT_CHECK_SHARE))
 
 
 def load_settings(home: Path) -> Settings:
@@ -48,7 +73,7 @@ def _section(kind: type[S], written: object, file: str, names: tuple[str, ...]) 
             listed = isinstance(field.type, inspect.VarTupleType)
             table[field.name] = [part.strip() for part in value.split(",")] if listed else value
             section = to_struct(table, kind, variable)
-    return structs.replace(section, **inner)
+    return replace(section, **inner)
 
 
 def _fields(kind: type[Struct]) -> tuple[inspect.Field, ...]:

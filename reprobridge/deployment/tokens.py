@@ -1,20 +1,21 @@
-"""The console's tokens. A home keeps each one's holder and hash, never the token itself."""
+"""A credential's token opens the console and NATS. A home keeps its holder and hashes, never the token."""
 
 import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
 
+import bcrypt
 import filelock
 import msgspec
 
 from reprobridge.bus.server import write_private
-from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.errors import SystemFailure
 from reprobridge.domain.names import check_name
+from reprobridge.domain.roles import BLIND_AGENTS, Role, check_holder
 
-Role = Literal["subscriber", "participant", "reviewer", "operator"]
+__all__ = ["Holder", "Role", "find_holder", "holders", "issue_token", "new_token", "revoke_token"]
 _FILE = "tokens.json"
 
 
@@ -24,6 +25,8 @@ class Holder(msgspec.Struct, frozen=True, kw_only=True):
     role: Role
     # A token has 256 random bits, so a plain hash is as hard to reverse as the token is to guess.
     sha256: str
+    # The only hash that nats-server can check.
+    bcrypt: str
 
     def holds(self, token: str) -> bool:
         return secrets.compare_digest(self.sha256, _hash(token))
@@ -32,14 +35,14 @@ class Holder(msgspec.Struct, frozen=True, kw_only=True):
 def new_token(name: str, role: Role) -> tuple[str, Holder]:
     """A token that is stored nowhere."""
     token = secrets.token_urlsafe(32)
-    return token, Holder(name=check_name(name, "the token's holder"), role=role, sha256=_hash(token))
+    for_nats = bcrypt.hashpw(token.encode(), bcrypt.gensalt(rounds=4)).decode()
+    name = check_name(name, "the token's holder")
+    return token, Holder(name=name, role=role, sha256=_hash(token), bcrypt=for_nats)
 
 
 def issue_token(home: Path, name: str, role: Role) -> str:
     """A name has one token, so this revokes its last. A running console accepts it at once."""
-    if name in ("reproducer-a", "reproducer-b"):
-        raise InputError(f"\"{name}\" is an agent's name. Give the token's holder another.")
-    token, holder = new_token(name, role)
+    token, holder = new_token(check_holder(name), role)
     with _changing(home) as by_name:
         by_name[name] = holder
     return token
@@ -61,7 +64,9 @@ def holders(home: Path) -> list[Holder]:
 
 
 def find_holder(home: Path, token: str) -> Holder | None:
-    return next((holder for holder in holders(home) if holder.holds(token)), None)
+    """A blind agent's token opens no console, which shows claimed values."""
+    people = (holder for holder in holders(home) if holder.role not in BLIND_AGENTS)
+    return next((holder for holder in people if holder.holds(token)), None)
 
 
 def _hash(token: str) -> str:

@@ -12,6 +12,10 @@ class SystemFailure(Exception):
     """The machine or a service failed. The message names the cause and the next step. Exit status 1."""
 
 
+class DeploymentEnded(SystemFailure):
+    """The deployment that a command had joined is gone."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, or all of them when none is near."""
     words = sorted(known)

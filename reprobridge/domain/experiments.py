@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from reprobridge.domain import limits
 from reprobridge.domain.digests import Digest, TreeDigest, is_inside
+from reprobridge.domain.lanes import machine_for
 from reprobridge.domain.units import parse_unit
 
 RECIPE_FILE = "reproduction.toml"
@@ -49,12 +50,13 @@ class Experiment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     env: dict[str, str] = {}
     baseline: Metric | None = None
     scale: dict[str, str] = {}
-    # What a worker must declare to be given this experiment, such as "gpu".
+    # What a worker must declare to be given this experiment: "gpu", or memory as "64GB".
     needs: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.seeds) > limits.SEEDS_PER_EXPERIMENT:
             raise ValueError(f"more than {limits.SEEDS_PER_EXPERIMENT} seeds")
+        machine_for(self.needs)
         for pattern in self.scale.values():
             _check_pattern(pattern)
 

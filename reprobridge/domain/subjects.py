@@ -14,6 +14,8 @@ from reprobridge.domain.events import Event, MalformedEvent, decode
 
 EVENTS_STREAM = "EVENTS"
 VERDICTS_STREAM = "VERDICTS"
+# Every worker answers a request here.
+WORKERS_SUBJECT = "workers"
 # The token in the claim's place for an event about a whole paper.
 WHOLE_PAPER = "_"
 _UNSAFE = re.compile(r"[^A-Za-z0-9_+-]|\A_\Z")

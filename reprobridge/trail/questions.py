@@ -73,6 +73,35 @@ class Verdicts(Question, frozen=True, kw_only=True):
         out.write(f"[{','.join(report for (report,) in reports)}]".encode())
 
 
+class Name(Struct, frozen=True, array_like=True):
+    paper: str
+    # None for a paper that has no claim yet.
+    claim: str | None
+
+
+class Names(Question, frozen=True, kw_only=True):
+    """The ids of papers and claims, which every role may know."""
+
+    SUBJECT = "trail.names"
+    challenge: str
+    # The start of a paper's id.
+    paper: str = ""
+    # Claims, each by its id, by `<paper>/<claim>` or by its verdict's id. With none, all.
+    claims: tuple[str, ...] = ()
+
+    def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
+        rows = log.rows(
+            """SELECT paper, claim FROM papers p LEFT JOIN claims c USING (challenge, paper)
+               WHERE challenge = $1 AND starts_with(paper, $2) AND (
+                   len($3::VARCHAR[]) = 0 OR list_has_any($3, [claim, paper || '/' || claim, verdict_id])
+               ) ORDER BY p.seq, c.seq, claim""",
+            self.challenge,
+            self.paper,
+            list(self.claims),
+        )
+        out.write(msgspec.json.encode(rows))
+
+
 class Explain(Question, frozen=True, kw_only=True):
     SUBJECT = "trail.explain"
     challenge: str
@@ -128,5 +157,5 @@ def _up_to(until: int | datetime | None) -> tuple[str, list[object]]:
 
 
 QUESTIONS: dict[str, type[Question]] = {
-    kind.SUBJECT: kind for kind in (Head, Sql, Verdicts, Explain, Verify, Export, TableExport)
+    kind.SUBJECT: kind for kind in (Head, Sql, Verdicts, Names, Explain, Verify, Export, TableExport)
 }

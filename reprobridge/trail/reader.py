@@ -13,7 +13,7 @@ from nats.aio.msg import Msg
 from reprobridge.bus.connection import Bus
 from reprobridge.domain.errors import InputError, SystemFailure
 from reprobridge.domain.reports import ClaimReport, LogReport
-from reprobridge.trail.questions import Head, Question, Sql, Verdicts
+from reprobridge.trail.questions import Head, Name, Names, Question, Sql, Verdicts
 from reprobridge.trail.service import ERROR_HEADER, MORE_HEADER, MORE_SUBJECT
 
 Answer = TypeVar("Answer")
@@ -46,6 +46,9 @@ class Trail:
 
     async def verdicts(self, challenge: str, until: int | datetime | None = None) -> list[ClaimReport]:
         return await self.ask(Verdicts(challenge=challenge, until=until), list[ClaimReport])
+
+    async def names(self, challenge: str, *, paper: str = "", claims: Sequence[str] = ()) -> list[Name]:
+        return await self.ask(Names(challenge=challenge, paper=paper, claims=tuple(claims)), list[Name])
 
     async def ask(self, question: Question, kind: type[Answer]) -> Answer:
         out = io.BytesIO()

@@ -4,7 +4,8 @@ from contextlib import aclosing, asynccontextmanager
 import pytest
 
 from reprobridge.bus.effects import answering
-from reprobridge.bus.runner import Agent, Patience, Runner
+from reprobridge.bus.queues import Patience
+from reprobridge.bus.runner import Agent, Runner
 from reprobridge.domain.events import decode, encode
 from reprobridge.domain.events.operations import MessageRejected, WorkFailed, WorkRetried
 from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
@@ -83,7 +84,13 @@ async def test_work_that_keeps_failing_ends_in_a_dead_letter_that_can_be_retried
         letter = await first(bus, WorkFailed)
         assert (letter.cause, letter.error, len(calls)) == ("one", "ValueError: broken", QUICK.attempts)
         await bus.publish(
-            WorkRetried(id="again", queue=letter.queue, sequence=letter.sequence, request="one")
+            WorkRetried(
+                id="again",
+                queue=letter.queue,
+                sequence=letter.sequence,
+                subject=letter.subject,
+                request="one",
+            )
         )
         assert (await first(bus, ClaimsProposed)).cause == "one"
 

@@ -2,23 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from reprobridge.agents.judge.settings import JudgeSettings
 from reprobridge.domain.claims import label_of
 from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.artifacts import ArtifactRequested
 from reprobridge.domain.events.papers import ClaimsApproved, PaperSubmitted
+from reprobridge.domain.events.reproductions import ReproductionRequested
 from reprobridge.domain.events.verdicts import QuestionAnswered, VerdictIssued
 from reprobridge.domain.ledger import ClaimLedger, Ledger, fold
 from reprobridge.domain.rules import RULES_VERSION, Assessment, assess
+from reprobridge.domain.rules.budget import seconds_left
 from reprobridge.domain.rules.requests import artifact_request_for, fresh_run, needs_artifact
 
 _DEFAULTS = JudgeSettings()
 
 
-def scope(event: Event, _history: Sequence[Event]) -> str | None:
-    """The one claim that an event can affect. An answer can call for a new artifact, which is the paper's."""
-    return None if isinstance(event, QuestionAnswered) else event.claim
+def scope(event: Event, history: Sequence[Event]) -> str | None:
+    """The one claim that an event can affect. A budget, and the artifact after an answer, are the paper's."""
+    budgeted = any(isinstance(past, PaperSubmitted) and past.budget_seconds is not None for past in history)
+    return None if budgeted or isinstance(event, QuestionAnswered) else event.claim
 
 
 def decide(
@@ -32,7 +37,24 @@ def decide(
     if claim is None and (first := _approval(ledger, submission) or _artifact_request(ledger, submission)):
         return [first]
     entries = [entry for name, entry in ledger.claims.items() if claim in (None, name)]
-    return [event for entry in entries for event in _on_claim(ledger, entry, history[-1].id, settings)]
+    decided = [event for entry in entries for event in _on_claim(ledger, entry, history[-1].id, settings)]
+    return decided if (left := seconds_left(ledger)) is None else _within_budget(decided, ledger, left)
+
+
+def _within_budget(decided: Sequence[Event], ledger: Ledger, left: float) -> list[Event]:
+    """Work goes on one claim at a time, so that a paper overshoots its budget by one step at most."""
+    requests = [event for event in decided if not isinstance(event, VerdictIssued)]
+    turn = next((work.claim for work in (*ledger.open_work(), *requests)), None)
+    return [
+        *(event for event in decided if isinstance(event, VerdictIssued)),
+        *(
+            replace(request, timeout_seconds=min(request.timeout_seconds, left))
+            if isinstance(request, ReproductionRequested)
+            else request
+            for request in requests
+            if request.claim == turn and left > 0
+        ),
+    ]
 
 
 def _approval(ledger: Ledger, submission: PaperSubmitted) -> Event | None:
@@ -55,14 +77,15 @@ def _artifact_request(ledger: Ledger, submission: PaperSubmitted) -> Event | Non
     answers = {entry.claim.id: tuple(entry.answers) for entry in entries if entry.answers}
     paper = (submission.challenge, submission.paper)
     return ArtifactRequested(
-        id=derive_id(paper, submission.repository.tree, submission.timeout_seconds, versions, answers),
+        id=derive_id(paper, submission.repository.tree, submission.execution_seconds, versions, answers),
         repository=submission.repository,
         labels=tuple(label_of(entry.claim) for entry in entries),
         info=ledger.info,
         versions=versions,
         answers=answers,
         briefing=ledger.proposal.briefing if ledger.proposal else None,
-        timeout_seconds=submission.timeout_seconds,
+        timeout_seconds=submission.execution_seconds,
+        lane=submission.lane,
     )
 
 

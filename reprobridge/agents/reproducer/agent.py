@@ -8,10 +8,11 @@ from reprobridge.domain.events import Event
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
 from reprobridge.domain.evidence import Reproduction
 from reprobridge.domain.experiments import BuildFailure, Setup
+from reprobridge.domain.lanes import Machine, machine_for
 from reprobridge.domain.ports import Lab
 
 
-async def reproduce(request: ReproductionRequested, *, lab: Lab) -> list[Event]:
+async def reproduce(request: ReproductionRequested, *, lab: Lab, machine: Machine) -> list[Event]:
     """Takes the first environment in which the experiment runs. Which number it gives plays no part."""
     blank = Reproduction(
         id=request.id,
@@ -19,6 +20,9 @@ async def reproduce(request: ReproductionRequested, *, lab: Lab) -> list[Event]:
         claim_version=request.claim_version,
         timeout_seconds=request.timeout_seconds,
     )
+    if lacking := machine.lacks(machine_for(request.experiment.needs)):
+        failure = f"it needs {lacking}, which this machine does not offer"
+        return [ReproductionFinished(reproduction=replace(blank, failure=failure))]
     reproduction = blank
     async for lock in candidate_locks(request, lab):
         notes = reproduction.notes

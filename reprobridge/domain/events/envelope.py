@@ -29,10 +29,12 @@ class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
     claim: str | None = None
     # A W3C traceparent.
     trace: str | None = None
+    # For a request that is urgent or needs a special machine: the end of its inbox's name.
+    lane: str = ""
 
     @property
     def inbox(self) -> str:
-        return self.INBOX
+        return self.INBOX + self.lane
 
     @classmethod
     def tag(cls) -> str:

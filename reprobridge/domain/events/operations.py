@@ -7,9 +7,10 @@ class WorkFailed(Event, frozen=True, kw_only=True, tag="work.failed"):
     """A dead letter: an agent gave up on the event that is this one's cause."""
 
     INBOX = "judge"
-    # The inbox and the stream sequence of that event.
+    # The inbox, the stream sequence and the subject of that event.
     queue: str
     sequence: int
+    subject: str = ""
     error: str
     attempts: int
 
@@ -19,6 +20,7 @@ class WorkRetried(Event, frozen=True, kw_only=True, tag="work.retried"):
 
     queue: str
     sequence: int
+    subject: str = ""
     # The id of the event to work on.
     request: str
 

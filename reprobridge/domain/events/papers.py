@@ -35,9 +35,15 @@ class PaperSubmitted(Event, frozen=True, kw_only=True, tag="paper.submitted"):
     only: tuple[str, ...] = ()
     purpose: Purpose = "reproduce"
     timeout_seconds: float = 3600
+    # Above 0, its work goes in the urgent lanes.
     priority: int = 0
     # The sandbox time after which no more work is asked for.
     budget_seconds: float | None = None
+
+    @property
+    def execution_seconds(self) -> float:
+        """The time limit of one execution."""
+        return min(self.timeout_seconds, self.budget_seconds or self.timeout_seconds)
 
 
 class ClaimsProposed(Event, frozen=True, kw_only=True, tag="claims.proposed"):

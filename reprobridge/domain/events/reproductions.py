@@ -44,7 +44,7 @@ class ReproductionRequested(Event, frozen=True, kw_only=True, tag="reproduction.
 
     @property
     def inbox(self) -> str:
-        return "+".join((self.reproducer, *sorted(self.experiment.needs)))
+        return self.reproducer + self.lane
 
 
 class ReproductionFinished(Event, frozen=True, kw_only=True, tag="reproduction.finished"):

@@ -10,6 +10,7 @@ from reprobridge.domain.ledger import ClaimLedger, Ledger
 from reprobridge.domain.margins import observations
 from reprobridge.domain.reports import ClaimReport, ReproductionReport
 from reprobridge.domain.rules import requests
+from reprobridge.domain.rules.budget import seconds_left
 from reprobridge.domain.rules.case import UNDER_WAY, Audited, Case, Ruling
 from reprobridge.domain.rules.model_work import with_model_work
 from reprobridge.domain.rules.weighing import weigh
@@ -29,7 +30,7 @@ class Assessment(NamedTuple):
 
 def assess(ledger: Ledger, entry: ClaimLedger) -> Assessment:
     case = Case(ledger, entry, ledger.submission or PaperSubmitted())
-    ruling = _with_people(case, _on_evidence(case))
+    ruling = _with_people(case, _within_budget(case, _on_evidence(case)))
     report = _report(case, ruling)
     last = entry.verdict
     if ruling == UNDER_WAY:
@@ -41,6 +42,17 @@ def assess(ledger: Ledger, entry: ClaimLedger) -> Assessment:
     else:
         stands = last is None and ruling.waiting_for == "claim-review"
     return Assessment(report, case, not stands and (last is None or last.report != report))
+
+
+def _within_budget(case: Case, ruling: Ruling) -> Ruling:
+    left = seconds_left(case.ledger) if case.requests else None
+    if left is None or left > 0:
+        return ruling
+    case.requests.clear()
+    spent = f"The paper's budget of {case.submission.budget_seconds:g} s is spent, so no more was run."
+    if ruling.verdict == "contested":
+        return Ruling("contested", f"Valid reproductions disagree. {spent}", "judgement")
+    return Ruling("inconclusive", spent)
 
 
 def _on_evidence(case: Case) -> Ruling:

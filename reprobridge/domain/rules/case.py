@@ -17,6 +17,7 @@ from reprobridge.domain.events.audits import AuditFinished
 from reprobridge.domain.events.papers import PaperSubmitted
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
 from reprobridge.domain.evidence import Reproduction
+from reprobridge.domain.lanes import lane_for, machine_for
 from reprobridge.domain.ledger import ClaimLedger, Ledger
 from reprobridge.domain.margins import Measurement, measure, observations
 from reprobridge.domain.reports import Verdict, WaitingFor
@@ -86,7 +87,10 @@ class Case:
         """The request under the id that its purpose gives it: the same purpose is never asked for twice."""
         paper = (self.submission.challenge, self.submission.paper)
         request_id = derive_id(paper, self.entry.version, request.tag(), purpose)
-        return replace(request, id=request_id, claim=self.claim.id)
+        runs = [request] if isinstance(request, ReproductionRequested) else [a.request for a in self.audited]
+        needed = machine_for(need for run in runs for need in run.experiment.needs)
+        lane = lane_for(needed, urgent=self.submission.priority > 0)
+        return replace(request, id=request_id, claim=self.claim.id, lane=lane)
 
     def ask(self, request: Event) -> Event | None:
         """The request's outcome or dead letter; None while it is awaited."""

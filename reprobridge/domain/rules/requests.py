@@ -29,7 +29,7 @@ def artifact_request_for(
         if (
             submission.repository is not None
             and request.repository.tree == submission.repository.tree
-            and request.timeout_seconds == submission.timeout_seconds
+            and request.timeout_seconds == submission.execution_seconds
             and request.versions.get(entry.claim.id) == entry.version
             and request.answers.get(entry.claim.id, ()) == tuple(entry.answers)
         ):
@@ -49,7 +49,7 @@ def _as_declared(
         experiment=experiment,
         seeds=seeds_from(experiment.seeds),
         environment=recipe.environment,
-        timeout_seconds=case.submission.timeout_seconds,
+        timeout_seconds=case.submission.execution_seconds,
     )
 
 

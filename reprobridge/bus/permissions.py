@@ -1,0 +1,119 @@
+"""Each role as the NATS permissions that enforce it."""
+
+from collections.abc import Iterable
+
+from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET, UPLOADS_BUCKET
+from reprobridge.domain.events import Event
+from reprobridge.domain.events.artifacts import ArtifactRefined
+from reprobridge.domain.events.models import ModelCalled
+from reprobridge.domain.events.operations import MessageRejected, WorkFailed
+from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited
+from reprobridge.domain.events.reproductions import EvidenceSubmitted, ReproductionFinished
+from reprobridge.domain.events.verdicts import (
+    AuthorsAnswered,
+    JudgementGiven,
+    QuestionAnswered,
+    VerdictChallenged,
+    VerdictSignedOff,
+)
+from reprobridge.domain.lanes import LANES
+from reprobridge.domain.roles import BLIND_AGENTS, Identity
+from reprobridge.domain.subjects import EVENTS_STREAM, VERDICTS_STREAM, WORKERS_SUBJECT
+
+# Where a plain NATS client takes its replies. Only subscribers may, since what they get is public.
+_PLAIN_INBOX = "_INBOX.>"
+_PUBLIC = (
+    "$JS.API.INFO",
+    "$JS.API.STREAM.NAMES",
+    f"$JS.API.STREAM.INFO.{VERDICTS_STREAM}",
+    f"$JS.API.STREAM.MSG.GET.{VERDICTS_STREAM}",
+    f"$JS.API.CONSUMER.CREATE.{VERDICTS_STREAM}",
+    *(
+        f"$JS.{verb}.{VERDICTS_STREAM}.>"
+        for verb in (
+            "API.CONSUMER.CREATE",
+            "API.CONSUMER.DURABLE.CREATE",
+            "API.CONSUMER.INFO",
+            "API.CONSUMER.MSG.NEXT",
+            "API.CONSUMER.DELETE",
+            "ACK",
+            "FC",
+        )
+    ),
+    "trail.verdicts",
+    "trail.names",
+    "trail.head",
+    "trail.more",
+)
+_REVIEWS = (
+    ClaimsEdited,
+    ClaimsApproved,
+    QuestionAnswered,
+    JudgementGiven,
+    VerdictSignedOff,
+    VerdictChallenged,
+    AuthorsAnswered,
+)
+
+
+def reply_prefix(identity: Identity | None) -> str:
+    return f"_REPLY.{identity.name if identity else '_'}"
+
+
+def permissions_of(identity: Identity) -> dict[str, object]:
+    if identity.role == "operator":
+        return {"subscribe": {"deny": [_PLAIN_INBOX]}}
+    replies = f"{reply_prefix(identity)}.>"
+    if agents := BLIND_AGENTS.get(identity.role):
+        publish = [*_reading(BLOBS_BUCKET), *_reading(UPLOADS_BUCKET), f"$O.{BLOBS_BUCKET}.>"]
+        publish += [subject for agent in agents for subject in _working(agent)]
+        return {"publish": publish, "subscribe": [replies, WORKERS_SUBJECT], "allow_responses": True}
+    publish = list(_PUBLIC)
+    if identity.role == "participant":
+        publish += [f"$O.{UPLOADS_BUCKET}.>", *_saying(identity.name, (EvidenceSubmitted, VerdictChallenged))]
+    if identity.role == "reviewer":
+        publish += ["trail.>", *_saying(identity.name, _REVIEWS), *_following(EVENTS_STREAM)]
+        publish += [*_reading(BLOBS_BUCKET), *_reading(UPLOADS_BUCKET), *_reading(PAPERS_BUCKET)]
+    plain = [_PLAIN_INBOX] if identity.role == "subscriber" else []
+    return {"publish": publish, "subscribe": [replies, "verdicts.>", *plain]}
+
+
+def _saying(actor: str, kinds: Iterable[type[Event]], lanes: Iterable[str] = ("",)) -> list[str]:
+    return [f"events.{kind.INBOX}{lane}.{actor}.*.*.*.*.{kind.tag()}" for kind in kinds for lane in lanes]
+
+
+def _following(stream: str) -> list[str]:
+    """Reading through a consumer with no name, which can change no agent's."""
+    return [
+        f"$JS.API.STREAM.INFO.{stream}",
+        f"$JS.API.CONSUMER.CREATE.{stream}",
+        f"$JS.API.CONSUMER.INFO.{stream}.*",
+        f"$JS.FC.{stream}.>",
+    ]
+
+
+def _reading(bucket: str) -> list[str]:
+    return [*_following(f"OBJ_{bucket}"), f"$JS.API.STREAM.MSG.GET.OBJ_{bucket}"]
+
+
+def _working(agent: str) -> list[str]:
+    """Taking from its own inboxes, and publishing and looking up its own outcomes."""
+    outcomes = _saying(agent, [ArtifactRefined]) if agent == "refiner" else []
+    outcomes = outcomes or _saying(agent, [ReproductionFinished], LANES)
+    outcomes += _saying(agent, [ModelCalled])
+    subjects = [
+        f"$JS.API.STREAM.INFO.{EVENTS_STREAM}",
+        f"$JS.API.CONSUMER.NAMES.{EVENTS_STREAM}",
+        *outcomes,
+        *(f"$JS.API.DIRECT.GET.{EVENTS_STREAM}.{outcome}" for outcome in outcomes),
+        *_saying(agent, (WorkFailed, MessageRejected)),
+    ]
+    for inbox in (agent + lane for lane in LANES):
+        subjects += [
+            f"$JS.API.CONSUMER.CREATE.{EVENTS_STREAM}.{inbox}.events.{inbox}.>",
+            f"$JS.API.CONSUMER.INFO.{EVENTS_STREAM}.{inbox}",
+            f"$JS.API.CONSUMER.MSG.NEXT.{EVENTS_STREAM}.{inbox}",
+            f"$JS.API.DIRECT.GET.{EVENTS_STREAM}.events.{inbox}.>",
+            f"$JS.ACK.{EVENTS_STREAM}.{inbox}.>",
+        ]
+    return subjects

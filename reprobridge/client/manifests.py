@@ -1,0 +1,64 @@
+"""Queues a manifest's papers, the most urgent first, no faster than the workers take them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing
+
+from reprobridge.bus.connection import readable
+from reprobridge.bus.status import backlog, workers
+from reprobridge.client.client import Client
+from reprobridge.client.submissions import prepare_paper, with_options
+from reprobridge.domain.errors import InputError
+from reprobridge.domain.events.papers import PaperSubmitted
+from reprobridge.domain.subjects import EVENTS_STREAM, token
+from reprobridge.files.manifest import Entry
+
+_LOOK_EVERY = 20
+
+
+async def queue_entries(
+    client: Client, entries: Sequence[Entry], max_waiting: int, on_wait: Callable[[int], None]
+) -> AsyncIterator[str | InputError]:
+    """Yields each paper's id, or why its row was refused. A refused row stops no other."""
+    latest = await _latest_submissions(client)
+    queued: dict[str, str] = {}
+    for number, entry in enumerate(sorted(entries, key=lambda entry: -(entry.priority or 0))):
+        if number % min(_LOOK_EVERY, max_waiting) == 0:
+            await _wait_for_room(client, max_waiting, on_wait)
+        try:
+            submission = await prepare_paper(client.bus, entry.paper, entry.repo, entry.claims, entry.only)
+            if (first := queued.setdefault(submission.paper, entry.place)) != entry.place:
+                raise InputError(f"the same paper and repository as {first}.")
+            submission = with_options(
+                submission,
+                approve=bool(entry.approve),
+                timeout_seconds=entry.timeout_seconds or submission.timeout_seconds,
+                priority=entry.priority or 0,
+                budget_seconds=entry.budget_seconds,
+            )
+            await client.speaker.submit(submission, latest.get(submission.paper))
+        except InputError as error:
+            yield InputError(f"{entry.place}: {error}")
+        else:
+            yield submission.paper
+
+
+async def _latest_submissions(client: Client) -> dict[str, PaperSubmitted]:
+    """One pass for all papers: a read for each would cost more with every event in the stream."""
+    subject = f"events.*.*.{token(client.challenge)}.*.*.*.{PaperSubmitted.tag()}"
+    async with aclosing(client.bus.messages(EVENTS_STREAM, subject)) as messages:
+        events = [readable(message.subject, message.data) async for message in messages]
+    return {event.paper: event for event in events if isinstance(event, PaperSubmitted)}
+
+
+async def _wait_for_room(client: Client, max_waiting: int, on_wait: Callable[[int], None]) -> None:
+    """Only queues with a worker count, since no other would ever shrink."""
+    while True:
+        counts = await backlog(client.bus)
+        if sum(waiting for waiting, _ in counts.values()) < max_waiting:
+            return
+        served = {name for worker in await workers(client.bus) for name in worker.in_hand}
+        if (waiting := sum(counts[name][0] for name in served & counts.keys())) < max_waiting:
+            return
+        on_wait(waiting)
+        await asyncio.sleep(1)
