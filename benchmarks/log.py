@@ -17,12 +17,13 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import aclosing, asynccontextmanager, closing
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 from nats.js import api
 
-from benchmarks.log_events import History
+from benchmarks.log_events import History, paper_name
 from reprobridge.bus.connection import connect
 from reprobridge.bus.server import private_server
 from reprobridge.bus.streams import create_streams
@@ -38,7 +39,6 @@ from reprobridge.trail.story import Story
 from reprobridge.trail.verification import Expectations, Verification
 from reprobridge.trail.verify_export import verify_export
 from tests.trail import stories
-from tests.trail.simulation import DISPUTED, FAILS, HOLDS, Paper
 
 ROUNDS = 3
 
@@ -51,7 +51,7 @@ async def server(folder):
 
 
 async def fetch_all(bus, events):
-    """The quickest plain loop: large batches, one acknowledgement each, and nothing done with the messages."""
+    """The quickest plain loop: large batches, one acknowledgement each, and no work on the messages."""
     start, fetched = time.perf_counter(), 0
     config = api.ConsumerConfig(ack_policy=api.AckPolicy.ALL, max_ack_pending=-1)
     subscription = await bus.jetstream.pull_subscribe("events.>", stream="EVENTS", config=config)
@@ -94,8 +94,8 @@ def hash_log(home):
         hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def hash_export(path):
-    with path.open("rb") as file:
+def hash_export(home):
+    with (home / "export.jsonl").open("rb") as file:
         for line in file:
             hashlib.sha256(line).hexdigest()
 
@@ -111,40 +111,45 @@ def least_seconds(*jobs):
     return map(min, zip(*([timed(job) for job in jobs] for _ in range(ROUNDS)), strict=True))
 
 
-def compare_verifying(home, title, thorough):
-    expected, export = Expectations(thorough=thorough), home / "export.jsonl"
-    export.write_bytes(stories.answer_bytes(home, Export(unpublished=True)))
-
-    def log():
-        assert stories.answer(home, Verify(expected=expected), Verification).fault is None
-
-    def file():
-        with export.open("rb") as content:
-            assert verify_export(content, expected).fault is None
-
-    print(f"{title}, {LogFolder(home).witness().events:,} events")
-    for name, ours, bare in (
-        ("log", log, lambda: hash_log(home)),
-        ("export", file, lambda: hash_export(export)),
-    ):
-        ours, bare = least_seconds(ours, bare)
-        print(f"  {name}: {ours:.2f} s; reading and hashing {bare:.2f} s: {ours / bare:.1f}× (target: 3×)")
+def write_copies(home, papers):
+    history = History()
+    with closing(stories.new_log(home)) as log:
+        for number in range(papers):
+            messages, blobs = history.full_copy(paper_name(number))
+            log.append(messages)
+            for digest, content in blobs.items():
+                log.folder.blobs.location(digest).parent.mkdir(parents=True, exist_ok=True)
+                log.folder.blobs.location(digest).write_bytes(content)
+    stories.fold_tables(home)
+    (home / "export.jsonl").write_bytes(stories.answer_bytes(home, Export(unpublished=True)))
 
 
-async def bench_verifying(folder, events=100_000):
-    async with server(folder) as (_, bus):
-        await History().publish(bus, 0, events)
-        await record_all(bus, folder / "copies", events)
-    compare_verifying(folder / "copies", "verifying chain, signatures and blobs", thorough=False)
-    # A copy under another name does not follow from the rules, so these histories come from the judge.
-    papers = (Paper(f"paper-{n}", {"a": HOLDS, "b": FAILS, "c": DISPUTED}) for n in range(300))
-    stories.write_papers(folder / "judged", *papers)
-    stories.fold_tables(folder / "judged")
-    compare_verifying(folder / "judged", "the same, and judging every verdict again", thorough=True)
+def check_log(home, thorough):
+    found = stories.answer(home, Verify(expected=Expectations(thorough=thorough)), Verification)
+    assert found.ok, found.fault
+    return found
+
+
+def check_export(home, thorough):
+    with (home / "export.jsonl").open("rb") as file:
+        found = verify_export(file, Expectations(thorough=thorough))
+    assert found.ok, found.fault
+
+
+async def bench_verifying(home, papers=300):
+    write_copies(home, papers)
+    found = check_log(home, True)
+    print(f"verifying {found.events:,} events, {found.blobs:,} blobs and {found.verdicts_judged:,} verdicts")
+    for name, read, check in (("log", hash_log, check_log), ("export", hash_export, check_export)):
+        jobs = partial(read, home), partial(check, home, False), partial(check, home, True)
+        bare, quick, thorough = least_seconds(*jobs)
+        print(f"  the {name}: reading and hashing {bare:.2f} s (target: within 3×)")
+        print(f"    chain, signatures and blobs {quick:.2f} s: {quick / bare:.1f}×")
+        print(f"    with judging and folding again {thorough:.2f} s: {thorough / bare:.1f}×")
 
 
 async def bench_delivery(folder, rounds=2000):
-    """From before the judge publishes a verdict to its arrival at a typed subscriber, with a recorder at work."""
+    """From before the judge publishes a verdict until a typed subscriber has it. A recorder runs too."""
     issued = (decode(data) for _, data in reversed(History().messages))
     verdict = next(event for event in issued if isinstance(event, VerdictIssued) and event.report.public)
     async with server(folder) as (url, judge), connect(url, folder / "cache") as reader:
@@ -173,9 +178,7 @@ async def bench_delivery(folder, rounds=2000):
                     await asyncio.gather(judge.jetstream.publish("bare", payload), bare.next_msg(20))
                     times["bare"].append(time.perf_counter() - start)
             ours, base = (statistics.quantiles(times[kind], n=100)[98] * 1000 for kind in ("ours", "bare"))
-            print(
-                f"delivery to {'a named' if name else 'an unnamed'} subscriber, 99th percentile: {ours:.1f} ms"
-            )
+            print(f"delivery to {'a named' if name else 'an unnamed'} subscriber, p99: {ours:.1f} ms")
             print(f"  bare JetStream round trip {base:.1f} ms: {ours / base:.1f}× (target: 5×)")
         await recorder.communicate(b"")
 
@@ -193,18 +196,17 @@ def record_and_explain(url, home, events):
                 for number in range(41):
                     start = time.perf_counter()
                     await trail.ask(
-                        Explain(challenge="default", paper=history.name(number), claim=claim), Story
+                        Explain(challenge="default", paper=paper_name(number), claim=claim), Story
                     )
                     explained.append(time.perf_counter() - start)
         return seconds, statistics.median(explained)
 
-    history = History()
-    claim = history.claim
+    claim = History().claim
     seconds, live = asyncio.run(run())
     start = time.process_time()
-    assert stories.answer(home, Verify(expected=Expectations(thorough=False)), Verification).ok
+    check_log(home, False)
     verifying = time.process_time() - start
-    command = [sys.executable, "-m", "reprobridge", "log", "explain", claim, "--paper", history.name(7)]
+    command = [sys.executable, "-m", "reprobridge", "log", "explain", claim, "--paper", paper_name(7)]
     commands = []
     for _ in range(5):
         start = time.perf_counter()

@@ -1,6 +1,7 @@
 """What to run and where: the content of `reproduction.toml`, and the environment once it is locked."""
 
 from datetime import date
+from functools import lru_cache
 
 import regex
 from msgspec import Struct
@@ -14,6 +15,8 @@ RECIPE_FILE = "reproduction.toml"
 SEED_COUNT = 5
 
 
+# Every event that carries an experiment is checked again when it is decoded.
+@lru_cache(maxsize=1024)
 def _check_pattern(pattern: str) -> None:
     try:
         groups = regex.compile(pattern).groups

@@ -84,6 +84,7 @@ def _connect(path: Path, read_only: bool) -> Connection:
     )
     if not connection.execute("SELECT current_setting('lock_configuration')").fetchall()[0][0]:
         spill = Path(tempfile.gettempdir()) / f"reprobridge-{uuid.uuid4().hex}"
+        connection.execute("SET enable_progress_bar = false")
         connection.execute("SET temp_directory = ?", [str(spill)])
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     return connection
