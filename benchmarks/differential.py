@@ -11,7 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.differential_cases import CASES
+from benchmarks import differential_cases, differential_clusters
+
+CASES = [*differential_cases.CASES, *differential_clusters.CASES]
 
 
 def names_it(reported, expected):

@@ -1,7 +1,9 @@
 """From two reproductions that disagree to the words, causes and command that explain it."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -16,10 +18,10 @@ from reprobridge.agents.differential.sides import Side, Sides
 from reprobridge.domain.claims import label_of
 from reprobridge.domain.differentials import Cause, Demonstration, Explanation, Run
 from reprobridge.domain.evidence import Execution, Reproduction
+from reprobridge.files.trees import load_tree
 
 # Keeps the event small, however many files differ.
 _MOST_NAMES = 200
-_SCALABLE = ("configuration", "environment", "data")
 
 
 class Inquiry:
@@ -115,13 +117,26 @@ class Inquiry:
         before, after = [
             (await self._reruns.run(await search.subject(h), gauge.draws[0])).scale for h in span
         ]
-        if culprit.factor in _SCALABLE and any(before[key] != after[key] for key in before.keys() & after):
+        if await self._scalable(culprit) and any(before[key] != after[key] for key in before.keys() & after):
             cause = replace(cause, factor="scale")
         with suppress(Unsettled):
             alone = await search.subject(await search.swapped(NONE, span.differences))
             sides = self._hybrids.a, self._hybrids.b
             cause = replace(cause, share=await gauge.share(sides[0], alone, sides))
         return cause
+
+    async def _scalable(self, culprit: Difference) -> bool:
+        """Other data is `data`, whatever its size. Only a file that is cut short changes the scale alone."""
+        if culprit.factor != "data":
+            return culprit.factor in ("configuration", "environment")
+        blobs, sides = self._reruns.lab.blobs, (self._hybrids.a, self._hybrids.b)
+        files = [(await load_tree(side.setup.tree, blobs)).files.get(culprit.name) for side in sides]
+        if not (files[0] and files[1]):
+            return False
+        short, long = [
+            await blobs.path(f.digest) for f in sorted((files[0], files[1]), key=lambda f: f.size_bytes)
+        ]
+        return await asyncio.to_thread(_begins_with, long, short)
 
     async def _unexplained(self, reason: str, left: Hybrid, *, narrowed: bool = False) -> Explanation:
         summary = f"No cause is named: {reason}."
@@ -156,6 +171,11 @@ class Inquiry:
         names = list(dict.fromkeys(difference.name for difference in self._hybrids.in_order(some)))
         more = [f"{len(names) - _MOST_NAMES} more"] if len(names) > _MOST_NAMES else []
         return (*names[:_MOST_NAMES], *more)
+
+
+def _begins_with(long: Path, short: Path) -> bool:
+    with long.open("rb") as whole, short.open("rb") as part:
+        return all(line.rstrip() == whole.readline().rstrip() for line in part)
 
 
 def _culprit(together: list[Difference]) -> Difference | None:

@@ -1,0 +1,73 @@
+"""Runs jobs that reach every model role, without a model and with a real one, and compares the verdicts.
+
+python -m benchmarks.model_harm http://localhost:8080/v1 [--name MODEL]
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+EXAMPLE = Path(__file__).parents[1] / "reprobridge" / "example"
+CALLS = """SELECT actor, count(*) calls, sum(input_tokens + output_tokens) tokens FROM costs
+WHERE model IS NOT NULL GROUP BY actor ORDER BY actor"""
+
+
+def jobs(scratch):
+    paper, code, claims = EXAMPLE / "note.md", EXAMPLE / "repository", EXAMPLE / "claims.toml"
+    inflated, broken = scratch / "inflated.toml", scratch / "broken"
+    inflated.write_text(claims.read_text().replace("96.1", "99.9"))
+    shutil.copytree(code, broken)
+    (broken / "classifiers.py").unlink()
+    return {
+        "extracted claims": ["run", paper, "--repo", code, "--approve"],
+        "an inflated claim": ["run", paper, "--repo", code, "--claims", inflated, "--only", "1nn"],
+        "a module is missing": ["run", paper, "--repo", broken, "--claims", claims, "--only", "lda"],
+        "a copied value": ["audit", EXAMPLE / "staged" / "shortcut", "--claims", claims, "--original", code],
+    }
+
+
+def reprobridge(home, arguments, variables):
+    command = [sys.executable, "-m", "reprobridge", *arguments, "--home", home, "--json"]
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith("REPROBRIDGE_MODEL")
+    }
+    done = subprocess.run(command, env=inherited | variables, stdout=subprocess.PIPE, text=True, check=True)
+    return json.loads(done.stdout)
+
+
+def outcomes(report):
+    return {claim["id"]: (claim["verdict"], claim["waiting_for"]) for claim in report["claims"]}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("url", help="an OpenAI-compatible server")
+    parser.add_argument("--name", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--reply-tokens", default="200")
+    args = parser.parse_args()
+    model = {f"REPROBRIDGE_MODEL_{key.upper()}": value for key, value in vars(args).items()}
+    changed = compared = answered = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, job in jobs(Path(scratch)).items():
+            home = Path(scratch, name, "with")
+            before = outcomes(reprobridge(Path(scratch, name, "without"), job, {}))
+            after = outcomes(reprobridge(home, job, model))
+            print(name)
+            for claim, outcome in after.items():
+                print(f"  {claim}: {before.get(claim, 'not proposed')} without, {outcome} with the model")
+            for row in reprobridge(home, ["log", "sql", CALLS], {}):
+                print(f"  {row['actor']}: {row['calls']} calls, {row['tokens']} tokens", flush=True)
+                answered += row["calls"] * bool(row["tokens"])
+            compared += len(before)
+            changed += sum(after.get(claim) != outcome for claim, outcome in before.items())
+    print(f"{changed} of {compared} verdicts changed, after {answered} calls")
+    return int(changed > 0 or not answered)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
