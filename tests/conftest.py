@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from reprobridge.files.blob_folder import BlobFolder
+from reprobridge.sandbox.lab import open_lab
+from reprobridge.sandbox.settings import SandboxSettings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -14,6 +16,12 @@ settings.load_profile("seeded")
 @pytest.fixture
 def blobs(tmp_path):
     return BlobFolder(tmp_path / "blobs")
+
+
+@pytest.fixture
+def lab(blobs):
+    """A real sandbox. Environments come from the user's cache, so only the first run builds them."""
+    return open_lab(SandboxSettings(backend="bubblewrap"), blobs)
 
 
 @pytest.fixture

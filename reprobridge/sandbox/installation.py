@@ -1,0 +1,53 @@
+"""From pins to an installed environment, built once for each lock and interpreter."""
+
+from importlib import resources
+from pathlib import Path
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from reprobridge.domain.digests import derive_id
+from reprobridge.sandbox.builder import UV, Bench, Builder
+from reprobridge.sandbox.jobs import ENVIRONMENT, Interpreter, Mount, Unavailable
+
+_PYTHON = f"{ENVIRONMENT}/bin/python"
+
+
+def inside_script(name: str) -> str:
+    """A program for the sandbox's interpreter, which may be as old as Python 2.7."""
+    return resources.files("reprobridge.sandbox").joinpath("inside", name).read_text(encoding="utf-8")
+
+
+async def install(builder: Builder, interpreter: Interpreter, pins: str) -> Path:
+    """The folder to mount as the environment."""
+
+    async def fill(folder: Path) -> None:
+        (folder / "root").mkdir()
+        async with builder.bench(interpreter, Mount(folder / "root", ENVIRONMENT, writable=True)) as bench:
+            bench.write("pins.txt", pins)
+            await _install_with_uv(bench, bool(pins))
+            await bench.offline(interpreter.executable, "-ESs", "-c", inside_script("finish.py"), ENVIRONMENT)
+        (folder / "packages.json").write_bytes(msgspec.json.encode(_packages(folder / "root")))
+
+    key = derive_id(builder.backend.name, interpreter.identity, pins)
+    return await builder.cache.entry("environments", key, fill) / "root"
+
+
+def installed_packages(environment: Path) -> dict[str, str]:
+    return msgspec.json.decode(environment.with_name("packages.json").read_bytes(), type=dict[str, str])
+
+
+async def _install_with_uv(bench: Bench, any_pins: bool) -> None:
+    await bench.offline(UV, "venv", "--quiet", "--python", bench.interpreter.executable, ENVIRONMENT)
+    if not any_pins:
+        return
+    command = (UV, "pip", "install", "--python", _PYTHON, "--no-deps", "--requirement", "pins.txt")
+    try:
+        await bench.wheels_only(*command)
+    except Unavailable:
+        await bench.building(*command)
+
+
+def _packages(environment: Path) -> dict[str, str]:
+    records = (path.stem.split("-") for path in environment.glob("lib/*/site-packages/*-*.*-info"))
+    return dict(sorted((canonicalize_name(name), version) for name, version, *_ in records))

@@ -1,0 +1,24 @@
+"""The back end "none": limits and a fresh copy, but no isolation. For code that is trusted."""
+
+import re
+from contextlib import AbstractAsyncContextManager
+
+from reprobridge.sandbox.host import HostBackend
+from reprobridge.sandbox.jobs import TEMPORARY, Job, Running
+
+# Ends the process group when the command ends, or when the input closes because ReproBridge has ended.
+_GUARDIAN = 'exec 3<&0; (read _ <&3; kill -9 0) >/dev/null 2>&1 & "$@" </dev/null 3<&-'
+
+
+class Unconfined(HostBackend):
+    name = "none"
+
+    def start(self, job: Job) -> AbstractAsyncContextManager[Running]:
+        places = {mount.target: str(mount.source) for mount in job.all_mounts}
+        targets = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
+
+        def on_host(text: str) -> str:
+            return re.sub(rf"^(?:{targets})(?=/|$)", lambda match: places[match[0]], text)
+
+        env = {name: on_host(value) for name, value in {**job.all_env, "TMPDIR": TEMPORARY}.items()}
+        return self.spawn(job, ["/bin/sh", "-c", _GUARDIAN, "sh", *map(on_host, job.arguments)], env)
