@@ -16,6 +16,7 @@ from reprobridge.domain.digests import TreeDigest
 from reprobridge.domain.evidence import Execution, FileTrace
 from reprobridge.domain.experiments import BuildFailure, Environment, Lock, Setup
 from reprobridge.domain.ports import Blobs, Lab, ShellResult
+from reprobridge.domain.slots import Slots
 from reprobridge.files.trees import pack, unpack
 from reprobridge.sandbox.backends import choose_backend
 from reprobridge.sandbox.builder import Builder
@@ -59,7 +60,7 @@ class SandboxLab:
         self._builder = Builder(self._backend, self._cache, configured_indexes(), self._limits)
         self._environments = Environments(self._builder, blobs)
         slots = settings.slots or processors()
-        self._slots = asyncio.Semaphore(slots)
+        self._slots = Slots(slots)
         threads = str(settings.threads or max(1, processors() // slots))
         self._env = {
             "PATH": f"{ENVIRONMENT}/bin:{SYSTEM_PATH}",
@@ -103,7 +104,7 @@ class SandboxLab:
         self, tree: TreeDigest, lock: Lock, command: str, env: Mapping[str, str], timeout_seconds: float
     ) -> AsyncIterator[tuple[ShellResult, Path]]:
         interpreter, environment = await self._environments.provide(lock)
-        async with self._slots, self._cache.scratch() as scratch:
+        async with self._slots.held(), self._cache.scratch() as scratch:
             workspace = scratch / "workspace"
             await unpack(tree, workspace, self.blobs)
             job = Job(
