@@ -22,9 +22,18 @@ from reprobridge.files.trees import pack
 
 
 async def prepare_paper(
-    bus: Bus, paper: str | Path | None, repo: str | Path | None, claims: Path | None, only: Sequence[str] = ()
+    bus: Bus,
+    paper: str | Path | None,
+    repo: str | Path | None,
+    claims: Path | None,
+    only: Sequence[str] = (),
+    *,
+    place: str | None = None,
 ) -> PaperSubmitted:
-    """The paper's id follows from the paper and the place of its code, so new code or claims supersede."""
+    """The paper's id follows from the paper and the place of its code, so new code or claims supersede.
+
+    `place` stands for that place where the code lies in a temporary folder.
+    """
     if paper is None and claims is None:
         raise InputError("Give a paper, or its claims with --claims FILE.")
     given = read_claims(claims) if claims else ClaimsFile(PaperInfo(), ())
@@ -38,7 +47,7 @@ async def prepare_paper(
         document = Document(name=file.name, digest=await bus.papers.put(file.content))
     identity = document.digest if document else given.info.doi or given.info.title
     name = given.info.title or (Path(document.name).stem if document else location.name if location else "")
-    place = location.public_address if location else None
+    place = place or (location.public_address if location else None)
     return PaperSubmitted(
         paper=f"{slug(name)}-{derive_id(identity or (not place and given.claims), place)[:8]}",
         info=given.info,

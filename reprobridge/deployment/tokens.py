@@ -15,7 +15,6 @@ from reprobridge.domain.errors import SystemFailure
 from reprobridge.domain.names import check_name
 from reprobridge.domain.roles import BLIND_AGENTS, Role, check_holder
 
-__all__ = ["Holder", "Role", "find_holder", "holders", "issue_token", "new_token", "revoke_token"]
 _FILE = "tokens.json"
 
 

@@ -55,6 +55,12 @@ def load_paper(source: str, *, arxiv_url: str | None = None) -> PaperFile:
     return PaperFile(path.name, content)
 
 
+def arxiv_address(text: str) -> str | None:
+    """The URL of the arXiv paper that the text names, if it names one."""
+    arxiv = _ARXIV.fullmatch(text.strip())
+    return f"{ARXIV_URL}/abs/{arxiv[1]}" if arxiv else None
+
+
 def _check_size(source: object, count_bytes: int) -> None:
     if count_bytes > limits.PAPER_BYTES:
         raise InputError(f"{source}: larger than the limit of {limits.size(limits.PAPER_BYTES)} for a paper.")

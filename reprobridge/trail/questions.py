@@ -114,6 +114,21 @@ class Explain(Question, frozen=True, kw_only=True):
         out.write(msgspec.json.encode(explain(log, **msgspec.structs.asdict(self))))
 
 
+class History(Question, frozen=True, kw_only=True):
+    """A paper's events, oldest first. With a claim, without those about its other claims."""
+
+    SUBJECT = "trail.history"
+    challenge: str
+    paper: str
+    claim: str | None = None
+    unpublished: bool = False
+
+    def answer(self, log: "Snapshot", out: IO[bytes]) -> None:
+        from reprobridge.trail.history import history
+
+        out.write(msgspec.json.encode(history(log, **msgspec.structs.asdict(self))))
+
+
 class Verify(Question, frozen=True, kw_only=True):
     SUBJECT = "trail.verify"
     READS_TABLES = False
@@ -157,5 +172,5 @@ def _up_to(until: int | datetime | None) -> tuple[str, list[object]]:
 
 
 QUESTIONS: dict[str, type[Question]] = {
-    kind.SUBJECT: kind for kind in (Head, Sql, Verdicts, Names, Explain, Verify, Export, TableExport)
+    kind.SUBJECT: kind for kind in (Head, Sql, Verdicts, Names, Explain, History, Verify, Export, TableExport)
 }

@@ -1,0 +1,143 @@
+"""The pages."""
+
+import asyncio
+from typing import Literal, get_args
+
+from litestar import MediaType, Response, get
+from litestar.exceptions import NotFoundException
+from litestar.response import File
+
+from reprobridge.domain.names import slug
+from reprobridge.domain.reports import Verdict, WaitingFor
+from reprobridge.web import editing
+from reprobridge.web.access import AnyRequest, Visit, needs
+from reprobridge.web.dossier import dossier_in, moments, read_dossier
+from reprobridge.web.excerpts import excerpts_for
+from reprobridge.web.parameters import CLAIM, PAPER, PageNumber
+from reprobridge.bus.status import backlog
+from reprobridge.web.rendering import render
+from reprobridge.web.report import html_report
+
+_LISTED = 8
+
+
+class Sheet:
+    """A page in the making. Its stamp is taken before anything is read, so no change is missed."""
+
+    def __init__(self, request: AnyRequest, visit: Visit, paper: str | None = None) -> None:
+        stamp = visit.site.changes.stamp(paper, private=visit.may("review"))
+        self._values = {"request": request, "visit": visit, "stamp": stamp, "watched": paper}
+
+    def filled(self, template: str, status_code: int = 200, **values: object) -> Response[str]:
+        html = render(template, **self._values, **values)
+        return Response(html, media_type=MediaType.HTML, status_code=status_code)
+
+
+async def _queues(visit: Visit) -> dict[str, tuple[int, int]] | None:
+    """None for a reader, who could tell from the differential auditor's that a claim has missed."""
+    if not visit.may("review"):
+        return None
+    return {name: counts for name, counts in (await backlog(visit.site.bus)).items() if any(counts)}
+
+
+@get("/")
+async def overview(request: AnyRequest, visit: Visit) -> Response[str]:
+    sheet, tables = Sheet(request, visit), visit.tables
+    totals, latest, leaders, costs, queues = await asyncio.gather(
+        tables.totals(),
+        tables.latest(_LISTED),
+        tables.leaderboard(_LISTED),
+        tables.costs(),
+        _queues(visit),
+    )
+    return sheet.filled(
+        "overview.html", totals=totals, latest=latest, leaders=leaders, costs=costs, queues=queues
+    )
+
+
+@get("/papers")
+async def papers(
+    request: AnyRequest, visit: Visit, q: str = "", verdict: Verdict | Literal[""] = "", page: PageNumber = 1
+) -> Response[str]:
+    sheet = Sheet(request, visit)
+    found = await visit.tables.papers(q, verdict or None, page)
+    return sheet.filled("papers.html", found=found, q=q, verdict=verdict)
+
+
+@get(PAPER)
+async def paper_page(request: AnyRequest, visit: Visit, paper: str) -> Response[str]:
+    sheet = Sheet(request, visit, paper)
+    summary, claims = await asyncio.gather(visit.tables.paper(paper), visit.tables.claims(paper))
+    return sheet.filled("paper.html", paper=summary, claims=claims)
+
+
+@get(PAPER + "/report")
+async def report(visit: Visit, paper: str) -> Response[str]:
+    html = await html_report(visit.client, paper, private=visit.may("review"))
+    headers = {"content-disposition": f'attachment; filename="{slug(paper)}-report.html"'}
+    return Response(html, media_type=MediaType.HTML, headers=headers)
+
+
+@get(PAPER + "/edit", guards=needs("review"))
+async def edit(request: AnyRequest, visit: Visit, paper: str) -> Response[str]:
+    summary, listed = await asyncio.gather(visit.tables.paper(paper), visit.tables.claims(paper))
+    claims = [claim.specification for claim in listed]
+    return Sheet(request, visit, paper).filled("edit.html", paper=summary, claims=claims, editing=editing)
+
+
+@get(CLAIM)
+async def claim_page(
+    request: AnyRequest, visit: Visit, paper: str, claim: str, at: str | None = None
+) -> Response[str]:
+    sheet = Sheet(request, visit, paper)
+    history = await visit.tables.history(paper, claim)
+    dossier = dossier_in(history, claim, private=visit.tables.private)
+    story = moments(history, claim)
+    stops = [moment.event.id for moment in story if moment.exists]
+    if at:
+        if at not in stops:
+            raise NotFoundException("The claim's history has no such event.")
+        until = [event.id for event in history].index(at)
+        dossier = dossier_in(history[: until + 1], claim, private=dossier.private)
+    return sheet.filled(
+        "claim.html",
+        paper=paper,
+        dossier=dossier,
+        excerpts=await excerpts_for(dossier, visit.client.blobs),
+        story=story,
+        stops=stops,
+        at=at,
+    )
+
+
+@get(CLAIM + "/outputs/{digest:str}")
+async def output(visit: Visit, paper: str, claim: str, digest: str) -> File:
+    """Only a blob that this claim's visible events name: a digest alone opens nothing."""
+    if digest not in (await read_dossier(visit.tables, paper, claim)).outputs:
+        raise NotFoundException("The claim has no such output.")
+    path = await visit.client.blobs.path(digest)
+    return File(path, filename="output.txt", media_type=MediaType.TEXT, content_disposition_type="inline")
+
+
+@get("/review", guards=needs("review"))
+async def review(
+    request: AnyRequest, visit: Visit, kind: WaitingFor | None = None, page: PageNumber = 1
+) -> Response[str]:
+    sheet = Sheet(request, visit)
+    counts = (await visit.tables.totals()).waiting
+    kind = kind or next((name for name in get_args(WaitingFor) if counts[name]), "claim-review")
+    found = await visit.tables.waiting(kind, page, counts[kind])
+    return sheet.filled("review.html", counts=counts, kind=kind, found=found)
+
+
+@get("/submit", guards=needs("review"))
+async def submit(request: AnyRequest, visit: Visit) -> Response[str]:
+    return Sheet(request, visit).filled("submit.html")
+
+
+@get("/sign-in")
+async def sign_in(request: AnyRequest, visit: Visit) -> Response[str]:
+    return Sheet(request, visit).filled("sign_in.html")
+
+
+ROUTES = (overview, papers, paper_page, report, edit, claim_page, output, review, submit, sign_in)

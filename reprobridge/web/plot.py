@@ -1,0 +1,87 @@
+"""Each seed's value against the claimed one and its margin. Places are in per cent of the plot's width."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reprobridge.domain.claims import Claim, better_side
+from reprobridge.web.dossier import Shown
+
+# Wider spans overflow in the arithmetic below.
+_LARGEST = 1e300
+_INSET = 4
+
+
+class Dot(NamedTuple):
+    seed: int
+    value: float
+    x: float
+    # Dots that would hide each other stand on different lines: 0 is the middle.
+    line: int
+
+
+class Strip(NamedTuple):
+    shown: Shown
+    dots: list[Dot]
+    centre: float
+    # Where the centre must lie for the claim to hold.
+    band: tuple[float, float]
+
+
+class Plot(NamedTuple):
+    strips: list[Strip]
+    # Each as its value and its place.
+    marks: list[tuple[float, float]]
+    ticks: list[tuple[str, float]]
+
+
+def plot(claim: Claim, reproductions: Sequence[Shown]) -> Plot | None:
+    measured = [
+        (shown, m) for shown in reproductions if claim.kind != "statement" and (m := shown.measurement)
+    ]
+    if not measured:
+        return None
+    marks = _marks(claim)
+    bands = [_band(claim, measurement.margin) for _, measurement in measured]
+    extent = [*marks, *(value for shown, _ in measured for _, value in shown.values)]
+    extent += [edge for band in bands for edge in band if math.isfinite(edge)]
+    low, high = max(min(extent), -_LARGEST), min(max(extent), _LARGEST)
+    slack = 0.08 * max(high - low, 1e-6 * abs(high), 1e-12) if high > low else abs(high) / 100 or 1
+    low, high = low - slack, high + slack
+
+    def place(value: float) -> float:
+        return round(min(100, max(0, _INSET + (100 - 2 * _INSET) * (value - low) / (high - low))), 2)
+
+    strips = []
+    for (shown, measurement), (left, right) in zip(measured, bands, strict=True):
+        dots: list[Dot] = []
+        for seed, value in shown.values:
+            near = sum(abs(dot.x - place(value)) < 1.5 for dot in dots)
+            dots.append(Dot(seed, value, place(value), (0, -1, 1, -2, 2)[near % 5]))
+        strips.append(Strip(shown, dots, place(measurement.centre), (place(left), place(right))))
+    ticks = [(f"{tick:.10g}", place(tick)) for tick in _ticks(low, high)]
+    return Plot(strips, [(mark, place(mark)) for mark in marks], ticks)
+
+
+def _marks(claim: Claim) -> list[float]:
+    if claim.kind == "comparison":
+        return [0.0]
+    named = (claim.value,) if claim.kind in ("point", "ratio") else (claim.at_least, claim.at_most)
+    return [value for value in named if value is not None]
+
+
+def _band(claim: Claim, margin: float) -> tuple[float, float]:
+    if claim.kind in ("point", "ratio") and claim.value is not None:
+        return claim.value - margin, claim.value + margin
+    low, high = claim.at_least, claim.at_most
+    if claim.kind == "comparison":
+        low, high = (None, 0.0) if better_side(claim) == "lower" else (0.0, None)
+    tolerance = claim.tolerance or 0.0
+    return -math.inf if low is None else low - tolerance, math.inf if high is None else high + tolerance
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """Two to six round numbers."""
+    power = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (power * factor) <= 5.5)
+    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]

@@ -1,0 +1,21 @@
+"""A paper's report: one HTML file that needs nothing else, and runs no script."""
+
+from reprobridge.client import Client
+from reprobridge.domain.ledger import fold
+from reprobridge.web.dossier import Dossier, moments
+from reprobridge.web.excerpts import excerpts_for
+from reprobridge.web.rendering import render
+from reprobridge.web.tables import Tables
+
+
+async def html_report(client: Client, paper: str, *, private: bool) -> str:
+    """With `private`, it holds verdicts that nobody has signed, and work under way."""
+    tables = Tables(client, private=private)
+    summary, history = await tables.paper(paper), await tables.history(paper)
+    ledger = fold(history)
+    dossiers = [Dossier(ledger, entry.claim.id, private=private) for entry in ledger.listed()]
+    parts = [
+        (dossier, await excerpts_for(dossier, client.blobs), moments(history, dossier.claim.id))
+        for dossier in dossiers
+    ]
+    return render("report.html", paper=summary, parts=parts, challenge=client.challenge, private=private)

@@ -1,0 +1,90 @@
+"""Runs the console in this process, for as long as a block does."""
+
+import asyncio
+import errno
+import secrets
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import uvicorn
+
+from reprobridge.bus.connection import Bus
+from reprobridge.client.speaker import login_name
+from reprobridge.deployment.tasks import alongside
+from reprobridge.deployment.tokens import new_token
+from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.web.app import create_app
+from reprobridge.web.changes import Changes
+from reprobridge.web.site import USUAL_PORT, Listening, Site
+
+
+class Running(NamedTuple):
+    url: str
+    # The operator's.
+    token: str
+
+    @property
+    def sign_in_link(self) -> str:
+        """A browser sends no fragment, so the token reaches no proxy's log."""
+        return f"{self.url}/sign-in#{self.token}"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The command owns the signals."""
+        yield
+
+
+def _listen(listening: Listening) -> socket.socket:
+    host, port = listening.host, USUAL_PORT if listening.port is None else listening.port
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise InputError(
+                f"--host {host} --port {port}: cannot listen there ({error.strerror})."
+            ) from None
+        if listening.port is None and not listening.url:
+            return socket.create_server((host, 0), family=family)
+        raise SystemFailure(f"Port {port} is in use. Choose another with --port.") from None
+
+
+@asynccontextmanager
+async def serving_console(
+    bus: Bus, challenge: str, home: Path, listening: Listening
+) -> AsyncIterator[Running]:
+    token, operator = new_token(login_name(), "operator")
+    changes = Changes(secrets.token_hex(4))
+    site = Site(
+        bus=bus, challenge=challenge, home=home, listening=listening, operator=operator, changes=changes
+    )
+    config = uvicorn.Config(
+        create_app(site),
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    server = _Server(config)
+    with _listen(listening) as listener:
+        # Without this, a reply's body waits for the acknowledgement of its headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        address, port = listener.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, listening.host)
+        async with alongside(changes.follow(bus, challenge, await bus.last_sequence() + 1)):
+            task = asyncio.create_task(server.serve([listener]))
+            try:
+                yield Running(listening.url or f"http://{f'[{host}]' if ':' in host else host}:{port}", token)
+            finally:
+                server.should_exit = True
+                for stream in site.streams:
+                    stream.cancel()
+                await task

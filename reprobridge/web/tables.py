@@ -1,0 +1,216 @@
+"""What the console reads from the log's tables.
+
+Every query reads claims through `seen`, which for a reader is built from the public columns alone. So no
+count, filter or order can depend on a verdict that nobody has signed.
+"""
+
+from datetime import date, datetime
+from typing import Generic, TypeVar, get_args
+
+import msgspec
+from litestar.exceptions import NotFoundException
+from msgspec import Struct
+
+from reprobridge.client import Client
+from reprobridge.domain.claims import Claim
+from reprobridge.domain.events import AnyEvent, Event
+from reprobridge.domain.reports import Verdict, WaitingFor
+from reprobridge.trail.questions import History
+
+T = TypeVar("T")
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+NO_VERDICT = "There is no public verdict yet."
+PAGE_ROWS = 25
+
+_PUBLIC = f"""coalesce(public_verdict, 'pending') AS verdict,
+    coalesce(public_reason, '{NO_VERDICT}') AS reason,
+    public_seq IS NOT NULL AS public, NULL::VARCHAR AS waiting_for, public_seq AS verdict_seq"""
+_PRIVATE = "verdict, reason, public, waiting_for, verdict_seq"
+_COUNTS = ", ".join(f"'{verdict}': count(*) FILTER (verdict = '{verdict}')" for verdict in VERDICTS)
+
+
+class Page(Struct, Generic[T]):
+    items: list[T]
+    total: int
+    page: int
+    pages: int
+
+
+class PaperSummary(Struct, kw_only=True):
+    id: str
+    title: str
+    doi: str | None
+    published: date | None
+    repository: str | None
+    commit: str | None
+    # Why no claims could be extracted.
+    failure: str | None
+    # The number of its claims with each verdict.
+    verdicts: dict[Verdict, int]
+
+
+class ClaimSummary(Struct, kw_only=True):
+    paper: str
+    id: str
+    version: str
+    specification: Claim
+    verdict: Verdict
+    reason: str
+    public: bool
+    waiting_for: WaitingFor | None
+
+
+class ListedClaim(ClaimSummary, kw_only=True):
+    title: str
+
+
+class Issued(Struct, kw_only=True):
+    paper: str
+    title: str
+    claim: str
+    text: str
+    verdict: Verdict
+    reason: str
+    time: datetime
+
+
+class Standing(Struct, kw_only=True):
+    participant: str
+    points: float
+    claims: int
+
+
+class Totals(Struct, kw_only=True):
+    papers: int
+    verdicts: dict[Verdict, int]
+    # Empty for a reader.
+    waiting: dict[WaitingFor, int]
+
+
+class Cost(Struct, kw_only=True):
+    agent: str
+    executions: int
+    sandbox_seconds: float
+    tokens: int
+    dollars: float
+
+
+class Tables:
+    def __init__(self, client: Client, *, private: bool) -> None:
+        self._client, self.private = client, private
+
+    async def _rows(self, kind: type[T], query: str, *parameters: object) -> list[T]:
+        """$1 is the challenge."""
+        seen = f"""WITH seen AS NOT MATERIALIZED (
+            SELECT paper, claim, version, text, specification, seq, {_PRIVATE if self.private else _PUBLIC}
+            FROM claims WHERE challenge = $1 AND (proposed OR edited) AND NOT dropped
+        ), titles AS NOT MATERIALIZED (
+            SELECT paper, if(title = '', paper, title) AS title FROM papers WHERE challenge = $1
+        )"""
+        rows = await self._client.trail.sql(f"{seen} {query}", [self._client.challenge, *parameters])
+        for row in rows:
+            if "specification" in row:
+                row["specification"] = msgspec.json.decode(row["specification"])
+        return [msgspec.convert(row, kind) for row in rows]
+
+    async def totals(self) -> Totals:
+        waiting = ", ".join(f"'{k}': count(*) FILTER (waiting_for = '{k}')" for k in get_args(WaitingFor))
+        [totals] = await self._rows(
+            Totals,
+            f"SELECT (SELECT count(*) FROM titles) AS papers, {{{_COUNTS}}} AS verdicts, "
+            f"{{{waiting}}} AS waiting FROM seen",
+        )
+        return totals if self.private else Totals(papers=totals.papers, verdicts=totals.verdicts, waiting={})
+
+    async def papers(
+        self, search: str = "", verdict: Verdict | None = None, page: int = 1
+    ) -> Page[PaperSummary]:
+        """Newest first. Each word of the search must stand in the paper's title, id, DOI or repository."""
+        words = search.lower().split()[:10]
+        conditions = [
+            f"contains(lower(concat_ws(' ', title, paper, doi, repository)), ${place})"
+            for place in range(2, len(words) + 2)
+        ]
+        if verdict:
+            conditions.append(f"paper IN (SELECT paper FROM seen WHERE verdict = ${len(words) + 2})")
+        return await self._papers(
+            " AND ".join(conditions) or "true", [*words, *filter(None, [verdict])], page
+        )
+
+    async def paper(self, paper: str) -> PaperSummary:
+        if found := (await self._papers("paper = $2", [paper], 1)).items:
+            return found[0]
+        raise NotFoundException(f'There is no paper "{paper}".')
+
+    async def _papers(self, condition: str, parameters: list[str], page: int) -> Page[PaperSummary]:
+        rows = await self._rows(
+            dict[str, object],
+            f""", listed AS MATERIALIZED (
+                SELECT paper, if(title = '', paper, title) AS title, doi, published, repository, "commit",
+                       failure, seq, count(*) OVER () AS total
+                FROM papers WHERE challenge = $1 AND {condition} ORDER BY seq DESC {_window(page)}
+            ) SELECT paper AS id, listed.*, {{{_COUNTS}}} AS verdicts
+            FROM listed LEFT JOIN seen USING (paper) GROUP BY ALL ORDER BY listed.seq DESC""",
+            *parameters,
+        )
+        total = msgspec.convert(rows[0]["total"], int) if rows else 0
+        return _page(msgspec.convert(rows, list[PaperSummary]), total, page)
+
+    async def claims(self, paper: str) -> list[ClaimSummary]:
+        return await self._rows(
+            ClaimSummary, "SELECT *, claim AS id FROM seen WHERE paper = $2 ORDER BY seq, claim", paper
+        )
+
+    async def waiting(self, kind: WaitingFor, page: int, total: int) -> Page[ListedClaim]:
+        """Oldest first."""
+        order = "ORDER BY coalesce(verdict_seq, seq), claim"
+        rows = await self._rows(
+            ListedClaim,
+            f"SELECT *, claim AS id FROM (FROM seen WHERE waiting_for = $2 {order} {_window(page)}) "
+            f"JOIN titles USING (paper) {order}",
+            kind,
+        )
+        return _page(rows, total, page)
+
+    async def latest(self, count: int, paper: str | None = None) -> list[Issued]:
+        """Public verdicts, newest first."""
+        return await self._rows(
+            Issued,
+            f"""SELECT paper, title, claim, coalesce(report ->> 'text', '') AS text, verdict, reason, time
+            FROM (
+                SELECT paper, claim, report, verdict, reason, time, seq FROM verdicts
+                WHERE challenge = $1 AND public AND coalesce(paper = $2, true) ORDER BY seq DESC LIMIT {count}
+            ) JOIN titles USING (paper) ORDER BY seq DESC""",
+            paper,
+        )
+
+    async def leaderboard(self, count: int) -> list[Standing]:
+        return await self._rows(
+            Standing, f"FROM leaderboard WHERE challenge = $1 ORDER BY points DESC, participant LIMIT {count}"
+        )
+
+    async def costs(self) -> list[Cost]:
+        """None for a reader: only a claim that misses is given an adversarial attempt."""
+        query = (
+            "SELECT actor AS agent, sum(executions)::BIGINT AS executions, "
+            "sum(sandbox_seconds) AS sandbox_seconds, sum(dollars) AS dollars, "
+"sum(input_tokens + output_tokens)::BIGINT AS tokens "
+            "FROM costs WHERE challenge = $1 GROUP BY ALL ORDER BY 3 DESC"
+        )
+        return await self._rows(Cost, query) if self.private else []
+
+    async def history(self, paper: str, claim: str | None = None) -> list[Event]:
+        question = History(
+            challenge=self._client.challenge, paper=paper, claim=claim, unpublished=self.private
+        )
+        return list(await self._client.trail.ask(question, list[AnyEvent]))
+
+
+def _window(page: int) -> str:
+    return f"LIMIT {PAGE_ROWS} OFFSET {(page - 1) * PAGE_ROWS}"
+
+
+def _page(items: list[T], total: int, page: int) -> Page[T]:
+    if page > 1 and not items:
+        raise NotFoundException(f"There is no page {page}.")
+    return Page(items, total, page, max(1, -(-total // PAGE_ROWS)))
