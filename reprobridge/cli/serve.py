@@ -16,8 +16,8 @@ from reprobridge.deployment.hosting import listen_address
 from reprobridge.deployment.joining import join
 from reprobridge.deployment.settings import for_a_challenge
 from reprobridge.deployment.working import working
-from reprobridge.domain.roles import AGENTS
 from reprobridge.domain.errors import InputError
+from reprobridge.domain.roles import AGENTS
 from reprobridge.trail.recorder import recording
 from reprobridge.web.site import USUAL_PORT, Listening
 
@@ -67,7 +67,9 @@ async def _show_console(bus: Bus, invocation: Invocation, listening: Listening) 
     from reprobridge.web.server import serving_console
 
     if bus.role != "operator":
-        raise InputError(f"The console speaks for others, so it needs an operator's credential, not a {bus.role}'s.")
+        raise InputError(
+            f"The console speaks for others, so it needs an operator's credential, not a {bus.role}'s."
+        )
     async with serving_console(bus, invocation.challenge, invocation.home, listening) as running:
         click.echo(
             f"Ready: {running.url}\nSign in as the operator: {running.sign_in_link}", err=invocation.json

@@ -7,6 +7,7 @@ from litestar import MediaType, Response, get
 from litestar.exceptions import NotFoundException
 from litestar.response import File
 
+from reprobridge.bus.status import backlog
 from reprobridge.domain.names import slug
 from reprobridge.domain.reports import Verdict, WaitingFor
 from reprobridge.web import editing
@@ -14,7 +15,6 @@ from reprobridge.web.access import AnyRequest, Visit, needs
 from reprobridge.web.dossier import dossier_in, moments, read_dossier
 from reprobridge.web.excerpts import excerpts_for
 from reprobridge.web.parameters import CLAIM, PAPER, PageNumber
-from reprobridge.bus.status import backlog
 from reprobridge.web.rendering import render
 from reprobridge.web.report import html_report
 

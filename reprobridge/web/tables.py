@@ -194,7 +194,7 @@ class Tables:
         query = (
             "SELECT actor AS agent, sum(executions)::BIGINT AS executions, "
             "sum(sandbox_seconds) AS sandbox_seconds, sum(dollars) AS dollars, "
-"sum(input_tokens + output_tokens)::BIGINT AS tokens "
+            "sum(input_tokens + output_tokens)::BIGINT AS tokens "
             "FROM costs WHERE challenge = $1 GROUP BY ALL ORDER BY 3 DESC"
         )
         return await self._rows(Cost, query) if self.private else []
