@@ -1,4 +1,4 @@
-"""What is being done for each claim: a live table on a terminal, a line for each change elsewhere."""
+"""What is being done for each claim: a live table on a terminal, a line for each step elsewhere."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -50,13 +50,14 @@ def _stages(ledger: Ledger) -> dict[str, tuple[str, bool]]:
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Ledger], None]]:
     screen, spinner = console(stderr=True), Spinner("dots")
-    said: dict[str, str] = {}
+    said: set[tuple[str, str]] = set()
 
     def as_lines(ledger: Ledger) -> None:
         for name, (stage, _) in _stages(ledger).items():
-            if stage not in (said.get(name), "waiting"):
-                said[name] = stage
-                screen.print(plain(f"{name}: {stage}"), soft_wrap=True)
+            for step in stage.split(", "):
+                if step != "waiting" and (name, step) not in said:
+                    said.add((name, step))
+                    screen.print(plain(f"{name}: {step}"), soft_wrap=True)
 
     def as_table(ledger: Ledger) -> None:
         table = Table.grid(padding=(0, 2))

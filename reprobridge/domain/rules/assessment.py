@@ -68,9 +68,8 @@ def _on_evidence(case: Case) -> Ruling:
     if obstacle == UNDER_WAY:
         return UNDER_WAY
     first = requests.own_reproductions(case) + requests.outside_reproductions(case)
-    again = [
-        requests.fresh_run(case, r, "challenge", n) for n in range(len(entry.challenges)) for r in first[:2]
-    ]
+    challenged = first[:2] * len(entry.challenges)
+    again = [requests.fresh_run(case, request, "challenge", n) for n, request in enumerate(challenged)]
     checks = [check for check in entry.spot_checks if any(check.tree == request.tree for request in first)]
     for request in (*first, *again, *checks):
         case.reproduce(request)

@@ -39,4 +39,6 @@ def listing(items: Iterable[str]) -> str:
 
 
 def sentence(clause: str) -> str:
-    return clause[:1].upper() + clause[1:].rstrip(". ") + ("" if clause.endswith("?") else ".")
+    """A first word that is a path or a name in code keeps its spelling."""
+    first = clause[:1].upper() if clause.partition(" ")[0].rstrip(".,:?").isalpha() else clause[:1]
+    return first + clause[1:].rstrip(". ") + ("" if clause.endswith("?") else ".")
