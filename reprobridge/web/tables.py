@@ -173,14 +173,14 @@ class Tables:
         return _page(rows, total, page)
 
     async def latest(self, count: int, paper: str | None = None) -> list[Issued]:
-        """Public verdicts, newest first."""
+        """The public verdicts that stand, newest first."""
         return await self._rows(
             Issued,
-            f"""SELECT paper, title, claim, coalesce(report ->> 'text', '') AS text, verdict, reason, time
-            FROM (
-                SELECT paper, claim, report, verdict, reason, time, seq FROM verdicts
-                WHERE challenge = $1 AND public AND coalesce(paper = $2, true) ORDER BY seq DESC LIMIT {count}
-            ) JOIN titles USING (paper) ORDER BY seq DESC""",
+            f"""SELECT newest.*, title, verdict, reason, time FROM (
+                SELECT paper, claim, text, public_seq AS seq FROM claims
+                WHERE challenge = $1 AND public_seq IS NOT NULL AND coalesce(paper = $2, true)
+                ORDER BY public_seq DESC LIMIT {count}
+            ) AS newest JOIN verdicts USING (seq) JOIN titles ON titles.paper = newest.paper ORDER BY seq DESC""",
             paper,
         )
 

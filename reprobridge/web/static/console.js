@@ -57,7 +57,9 @@ async function refresh() {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (turn !== latest) return;
   localise(page);
+  const slider = main.querySelector("[data-stops]");
   morph(main, page.querySelector("main"));
+  if (slider && !location.search.includes("at=")) slider.value = slider.max;
   document.title = page.title;
   document.body.dataset.changes = page.body.dataset.changes ?? "";
 }
