@@ -139,6 +139,10 @@ class Sides:
         turns = [((self.a, self.b)[place % 2].subject, draw) for place, draw in enumerate(self._fresh)]
         pooled = tuple(await together(self._reruns.run(*turn) for turn in turns))
         pooled = () if any(execution.problem for execution in pooled) else pooled
+        if self.repeatable:
+            # With few possible results, some repeats agree by chance. Ask again where the sides parted.
+            parted = [draw for draw, gap in self.gaps.items() if gap][:SEED_COUNT]
+            await together(side.repeat(draw) for side in (self.a, self.b) for draw in parted)
         side = next((side for side in (self.a, self.b) if not side.repeatable), None)
         if side is None and self.a.subject.setup == self.b.subject.setup and any(self.gaps.values()):
             side = self.a
