@@ -53,7 +53,7 @@ async def load_repository(location: Location, blobs: Blobs) -> Repository:
     if not (location.remote or location.revision or bare):
         return await _describe(location, folder, blobs, {})
     with tempfile.TemporaryDirectory(prefix="reprobridge-clone-") as scratch:
-        absent = await asyncio.to_thread(_check_out, location, Path(scratch))
+        absent = await asyncio.to_thread(check_out, location, Path(scratch))
         return await _describe(location, Path(scratch), blobs, dict.fromkeys(absent, "absent from this copy"))
 
 
@@ -61,7 +61,7 @@ async def _describe(location: Location, folder: Path, blobs: Blobs, absent: dict
     tree, gaps = await pack(folder, blobs)
     commit = committed = None
     if (folder / ".git").exists() and shutil.which("git"):
-        head = _git(folder, "rev-list", "--max-count=1", "--format=%cs", "HEAD", "--").stdout.split()
+        head = git(folder, "rev-list", "--max-count=1", "--format=%cs", "HEAD", "--").stdout.split()
         if len(head) == 3:
             commit, committed = head[1], date.fromisoformat(head[2])
     source = (
@@ -72,11 +72,11 @@ async def _describe(location: Location, folder: Path, blobs: Blobs, absent: dict
     return Repository(source=source, tree=tree, commit=commit, committed=committed, gaps=gaps | absent)
 
 
-def _check_out(location: Location, folder: Path) -> list[str]:
+def check_out(location: Location, folder: Path) -> list[str]:
     """Returns the files whose content the clone lacks."""
     if not shutil.which("git"):
         raise SystemFailure("git is not installed. Install it, or give the repository as a folder.")
-    cloned = _git(folder, "clone", "--quiet", "--no-checkout", "--", location.address, ".")
+    cloned = git(folder, "clone", "--quiet", "--no-checkout", "--", location.address, ".")
     if cloned.returncode:
         cause = _CREDENTIAL.sub("", " ".join(cloned.stderr.split())).removeprefix("fatal: ")
         raise InputError(
@@ -84,7 +84,7 @@ def _check_out(location: Location, folder: Path) -> list[str]:
         )
     revision = location.revision or "HEAD"
     for name in (revision, f"origin/{revision}"):
-        if commit := _git(
+        if commit := git(
             folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
         ).stdout:
             break
@@ -92,13 +92,13 @@ def _check_out(location: Location, folder: Path) -> list[str]:
         raise InputError(
             f'{location.public_address}: it has no revision "{revision}". Give a branch, tag or commit.'
         )
-    _git(folder, "update-ref", "--no-deref", "HEAD", commit.strip())
-    _git(folder, "read-tree", "HEAD")
-    _git(folder, "checkout-index", "--all")
-    return [name for name in _git(folder, "ls-files", "--deleted", "-z").stdout.split("\0") if name]
+    git(folder, "update-ref", "--no-deref", "HEAD", commit.strip())
+    git(folder, "read-tree", "HEAD")
+    git(folder, "checkout-index", "--all")
+    return [name for name in git(folder, "ls-files", "--deleted", "-z").stdout.split("\0") if name]
 
 
-def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     quiet = {
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_LFS_SKIP_SMUDGE": "1",

@@ -1,21 +1,39 @@
-"""Lays a blueprint out as an artifact."""
+"""Lays a blueprint out as an artifact. The same blueprint always gives the same digest."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from reprobridge.agents.refiner.artifact import manifest
 from reprobridge.agents.refiner.artifact.blueprint import Blueprint
-from reprobridge.agents.refiner.downloads.serving import download_files
+from reprobridge.agents.refiner.artifact.changes import changes_between
+from reprobridge.agents.refiner.artifact.crate import CRATE_FILE, format_crate
+from reprobridge.agents.refiner.artifact.launchers import launchers_of, seeds_of
+from reprobridge.agents.refiner.artifact.rendering import render
+from reprobridge.agents.refiner.artifact.secrets import redact, without_secrets
+from reprobridge.agents.refiner.downloads.serving import download_files, path_of
 from reprobridge.domain.artifacts import Download
-from reprobridge.domain.digests import Tree, TreeDigest
+from reprobridge.domain.digests import Tree, TreeDigest, TreeFile
 from reprobridge.domain.experiments import RECIPE_FILE, Recipe
 from reprobridge.domain.ports import Blobs
 from reprobridge.files.recipe_file import format_recipe
-from reprobridge.files.trees import change_tree, load_tree, store_tree
+from reprobridge.files.trees import load_tree, store_tree
 
 SOURCE_FOLDER = "src"
 LOCK_FILE = "setup/requirements.lock"
+_LICENCE = re.compile(r"(?i)(?:[a-z]+-)?((un)?licen[cs]e|copying|copyright|notice)([-.][\w.-]*)?(?<!\.py)")
+_TEMPLATES = (
+    "README.md",
+    "CHANGES.md",
+    "Dockerfile",
+    ".dockerignore",
+    "verify.sh",
+    "setup/install.sh",
+    "setup/launch.sh",
+    "setup/measure.py",
+)
 
 
 class Artifact(NamedTuple):
@@ -27,21 +45,73 @@ class Artifact(NamedTuple):
 
 async def stage(source: TreeDigest, downloads: Sequence[Download] | None, blobs: Blobs) -> TreeDigest:
     """The part of an artifact that experiments use, for trial runs. None is for code that fetches nothing."""
-    tree = await load_tree(source, blobs)
-    files = {f"{SOURCE_FOLDER}/{path}": file for path, file in tree.files.items()}
-    if downloads is not None:
-        files |= await download_files(downloads, blobs)
-    return await store_tree(Tree(files), blobs)
+    files, _ = await without_secrets((await load_tree(source, blobs)).files, blobs)
+    return await store_tree(Tree(await _staged(files, downloads, blobs)), blobs)
+
+
+async def _staged(
+    source: Mapping[str, TreeFile], downloads: Sequence[Download] | None, blobs: Blobs
+) -> dict[str, TreeFile]:
+    files = {f"{SOURCE_FOLDER}/{path}": file for path, file in source.items()}
+    return files if downloads is None else files | await download_files(downloads, blobs)
 
 
 async def assemble(blueprint: Blueprint, blobs: Blobs) -> Artifact:
-    lock = blueprint.lock
+    blueprint = _without_secret_words(blueprint)
+    source, secrets = await without_secrets((await load_tree(blueprint.source, blobs)).files, blobs)
+    # Compared without its secrets too, so that the change log cannot quote one.
+    original, _ = await without_secrets((await load_tree(blueprint.repository.tree, blobs)).files, blobs)
+    licences = {path: file for path, file in sorted(original.items()) if _LICENCE.fullmatch(path)}
+    source |= licences
+    lock, launchers = blueprint.lock, launchers_of(blueprint)
     environment = replace(
         blueprint.environment, python=lock.python, image=lock.image, lock=LOCK_FILE if lock.pins else None
     )
     recipe = Recipe(environment=environment, experiments=blueprint.experiments)
-    files = {RECIPE_FILE: format_recipe(recipe).encode()}
-    if lock.pins:
-        files[LOCK_FILE] = await blobs.get(lock.pins)
-    staged = await stage(blueprint.source, blueprint.downloads or None, blobs)
-    return Artifact(await change_tree(staged, files, blobs), recipe, ())
+    values = {
+        "blueprint": blueprint,
+        "lock": lock,
+        "launchers": launchers,
+        "licences": list(licences),
+        "secrets": secrets,
+        "changes": await changes_between(original, source, blobs),
+        "downloads": {download: path_of(download) for download in blueprint.downloads},
+        "manifest": manifest,
+        "seeds_of": seeds_of,
+    }
+    written = {
+        **{path: render(path.rpartition("/")[2].lstrip("."), **values) for path in _TEMPLATES},
+        **{each.path: render("experiment.sh", launcher=each, **values) for each in launchers},
+        RECIPE_FILE: format_recipe(recipe).encode(),
+        CRATE_FILE: format_crate(blueprint, launchers, list(licences)),
+        LOCK_FILE: await blobs.get(lock.pins) if lock.pins else b"# The standard library alone.\n",
+    }
+    serves = any("setup/offline/" in experiment.command for experiment in blueprint.experiments)
+    files = licences | await _staged(
+        source, blueprint.downloads if serves or blueprint.downloads else None, blobs
+    )
+    files |= {path: await _stored(content, blobs) for path, content in written.items()}
+    files[manifest.MANIFEST_FILE] = await _stored(manifest.format_manifest(files), blobs)
+    return Artifact(await store_tree(Tree(files), blobs), recipe, tuple(map(str, secrets)))
+
+
+def _without_secret_words(blueprint: Blueprint) -> Blueprint:
+    """Commands, reasons and notes quote the repository, and so may quote one of its secrets."""
+
+    def clean(text: str) -> str:
+        return redact("", text.encode(errors="replace"))[0].decode(errors="replace")
+
+    return replace(
+        blueprint,
+        experiments=tuple(
+            replace(each, command=clean(each.command), env={k: clean(v) for k, v in each.env.items()})
+            for each in blueprint.experiments
+        ),
+        repairs=tuple(replace(each, reason=clean(each.reason)) for each in blueprint.repairs),
+        obstacles=tuple(replace(each, reason=clean(each.reason)) for each in blueprint.obstacles),
+        notes=tuple(map(clean, blueprint.notes)),
+    )
+
+
+async def _stored(content: bytes, blobs: Blobs) -> TreeFile:
+    return TreeFile(digest=await blobs.put(content), size_bytes=len(content), executable=content[:2] == b"#!")

@@ -1,9 +1,12 @@
 """Everything that an artifact is made from."""
 
+import re
+from urllib.parse import quote
+
 from msgspec import Struct
 
 from reprobridge.domain.artifacts import Download, Obstacle, Repair, Repository
-from reprobridge.domain.claims import Label, PaperInfo
+from reprobridge.domain.claims import Label, PaperInfo, mask_numbers
 from reprobridge.domain.digests import TreeDigest
 from reprobridge.domain.experiments import Environment, Experiment, Lock
 
@@ -28,3 +31,23 @@ class Blueprint(Struct, frozen=True, kw_only=True):
     downloads: tuple[Download, ...] = ()
     # How long one execution took, by claim id. The artifact keeps only the order of magnitude.
     seconds: dict[str, float] = {}
+
+    @property
+    def title(self) -> str:
+        """Without its numbers, since a title may state the result."""
+        return mask_numbers(self.info.title) or "Untitled paper"
+
+    @property
+    def doi(self) -> str | None:
+        found = re.search(r"10\.\d+/\S+", self.info.doi or "")
+        return found[0] if found else None
+
+    @property
+    def doi_url(self) -> str | None:
+        return self.doi and f"https://doi.org/{quote(self.doi)}"
+
+    @property
+    def origin(self) -> str | None:
+        """The repository's URL. A folder's name is no part of its content, and stays out of the digest."""
+        source = self.repository.source
+        return source if re.match(r"\w+://|[\w.-]+@[\w.-]+:", source) else None

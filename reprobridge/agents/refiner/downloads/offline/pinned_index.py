@@ -1,0 +1,28 @@
+"""Finds the pinned file for an address. Like all of this folder, it runs on Python 2.7 and 3."""
+
+import os
+import re
+import sys
+
+_DOWNLOADS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "..", "downloads")
+_URL = re.compile(r"(?i)(\w+)://(?:[^/@]*@)?([^/?#]+)/?([^#]*)")
+
+
+def normal(url):
+    scheme, host, rest = _URL.match(url).groups()
+    host = re.sub(":443$" if scheme.lower() == "https" else ":80$", "", host)
+    return (scheme + "://" + host).lower() + "/" + rest.replace(" ", "%20")
+
+
+def index():
+    with open(os.path.join(_DOWNLOADS, "index.tsv")) as lines:
+        return dict(line.rstrip("\n").split("\t") for line in lines)
+
+
+def find(url):
+    """The file's path. Without one, it says on stderr what is wanted, and gives None."""
+    name = index().get(normal(url))
+    if name is None:
+        sys.stderr.write("\ndownload not pinned: " + normal(url) + "\n")
+        sys.stderr.flush()
+    return name and os.path.join(_DOWNLOADS, name)
