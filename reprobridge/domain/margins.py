@@ -118,7 +118,8 @@ def _against_bounds(claim: Claim, centre: float, values: Sequence[float]) -> tup
 
 
 def disagree(a: Measurement, b: Measurement) -> bool:
-    return a.outcome != b.outcome or abs(a.centre - b.centre) > max(a.margin, b.margin) * (1 + 1e-9)
+    """By the narrower margin: one side's wide noise must not hide a gap that the other's margin shows."""
+    return a.outcome != b.outcome or abs(a.centre - b.centre) > min(a.margin, b.margin) * (1 + 1e-9)
 
 
 def seeds_from(listed: Sequence[int], first: int = 0) -> tuple[int, ...]:

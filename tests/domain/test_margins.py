@@ -80,3 +80,10 @@ def test_students_t_agrees_with_the_tables(degrees, tabled):
 
 def test_too_few_seeds_are_filled_up():
     assert seeds_from([3]) == (3, 0, 1, 2, 4)
+
+
+def test_one_sides_wide_noise_does_not_hide_a_gap():
+    claim = Claim(id="c", value=60.0)
+    steady, wild = measure(claim, [59, 60, 61, 57, 63]), measure(claim, [45, 50, 55, 44, 56])
+    assert steady.outcome == wild.outcome == "noisy"
+    assert disagree(steady, wild)
