@@ -11,7 +11,7 @@ from reprobridge.bus.effects import answering, deciding
 from reprobridge.bus.histories import Histories
 from reprobridge.bus.queues import Patience
 from reprobridge.bus.runner import Agent, Runner
-from reprobridge.deployment.tasks import alongside
+from reprobridge.bus.tasks import alongside
 from reprobridge.domain.artifacts import Obstacle
 from reprobridge.domain.audits import Audit
 from reprobridge.domain.differentials import BoundaryResult, Cause, Explanation, Trial

@@ -16,6 +16,7 @@ from reprobridge.bus import metrics, tracing
 from reprobridge.bus.connection import Bus
 from reprobridge.bus.effects import Delivery, Process, stamp
 from reprobridge.bus.queues import Patience, open_queue
+from reprobridge.bus.tasks import alongside, stop, uninterrupted
 from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import MalformedEvent
 from reprobridge.domain.events.operations import MessageRejected, WorkFailed, WorkRetried
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 _LOOK_AHEAD = 2_500
 # Those are offered to other workers after this many silences, and after twice as many each further time.
 _HOLD_SILENCES = 3
+# How long cancelled work may take to stop its sandbox.
+_CLEANUP_SECONDS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,25 +59,31 @@ class Runner:
         self._slots = Slots(agent.concurrency)
         self._finished = asyncio.Event()
         self._last_progress = time.monotonic()
-        self._head_at_start = 0
+        # Events up to this sequence may have been worked on before, whatever the queue says.
+        self._seen = 0
 
     async def run(self) -> None:
         """Works until it is cancelled, and then hands unfinished events back."""
-        heartbeats = asyncio.create_task(self._beat())
         try:
-            while not self._bus.nats.is_closed:
-                try:
-                    await self._consume()
-                except nats.errors.Error as error:
-                    logger.debug("%s waits for NATS: %r", self.agent.name, error)
-                    await asyncio.sleep(self._patience.pause_seconds)
+            async with alongside(self._keep_consuming(), self._beat()):
+                await self._bus.closed.wait()
         finally:
-            heartbeats.cancel()
-            await self._hand_back()
+            await uninterrupted(self._hand_back())
+
+    async def _keep_consuming(self) -> None:
+        while True:
+            try:
+                await self._consume()
+            except nats.errors.Error as error:
+                logger.debug("%s waits for NATS: %r", self.agent.name, error)
+                await asyncio.sleep(self._patience.pause_seconds)
+
+    async def _open(self) -> None:
+        self._seen = await self._bus.last_sequence()
+        await open_queue(self._bus, self.agent.inbox, self._patience)
 
     async def _consume(self) -> None:
-        self._head_at_start = await self._bus.last_sequence()
-        await open_queue(self._bus, self.agent.inbox, self._patience)
+        await self._open()
         subscription = await self._bus.jetstream.pull_subscribe_bind(
             consumer=self.agent.inbox, stream=EVENTS_STREAM
         )
@@ -85,6 +94,8 @@ class Runner:
                         await self._room(), self._patience.silence_seconds / 4
                     )
                 except TimeoutError:
+                    # A pull from a queue that has been deleted gets no answer at all.
+                    await self._open()
                     continue
                 for message in messages:
                     self._take(message)
@@ -112,12 +123,14 @@ class Runner:
         sequence = message.metadata.sequence.stream
         if sequence in self.in_hand:
             return
+        repeated = message.metadata.num_delivered > 1 or sequence <= self._seen
+        self._seen = max(self._seen, sequence)
 
         def release(_: object) -> None:
             del self.in_hand[sequence]
             self._finished.set()
 
-        task = asyncio.create_task(self._in_turn(message))
+        task = asyncio.create_task(self._in_turn(message, repeated))
         self.in_hand[sequence] = (message, task)
         task.add_done_callback(release)
 
@@ -132,26 +145,24 @@ class Runner:
         if not (held := list(self.in_hand.values())):
             return
         _, unfinished = await asyncio.wait([task for _, task in held], timeout=self.agent.grace_seconds)
-        for task in unfinished:
-            task.cancel()
-        await asyncio.gather(*unfinished, return_exceptions=True)
+        await stop(unfinished, _CLEANUP_SECONDS)
         for message, task in held:
             if task in unfinished:
                 with suppress(nats.errors.Error):
                     await message.nak()
 
-    async def _in_turn(self, message: Msg) -> None:
+    async def _in_turn(self, message: Msg, repeated: bool) -> None:
         current_paper.set(_paper_of(message))
         silences = _HOLD_SILENCES * 2 ** min(message.metadata.num_delivered - 1, 20)
         try:
             async with asyncio.timeout(silences * self._patience.silence_seconds) as hold, self._slots.held():
                 hold.reschedule(None)
-                await self._settle(message)
+                await self._settle(message, repeated)
         except TimeoutError:
             with suppress(nats.errors.Error):
                 await message.nak()
 
-    async def _settle(self, message: Msg) -> None:
+    async def _settle(self, message: Msg, repeated: bool) -> None:
         """Acknowledges the message once its outcome, or its dead letter, is in the stream."""
         failures, outages, started = 0, 0, time.monotonic()
         error = "it stopped every worker that took it"
@@ -160,14 +171,13 @@ class Runner:
         while not self._bus.nats.is_closed:
             try:
                 exhausted = failures >= self._patience.attempts
-                await self._work(
-                    message, repeated=bool(failures or outages), given_up=error if exhausted else None
-                )
+                await self._work(message, repeated=repeated, given_up=error if exhausted else None)
                 await message.ack()
                 metrics.record_work(self.agent.inbox, time.monotonic() - started, failed=exhausted)
                 return
             except Exception as raised:
                 error = f"{type(raised).__name__}: {raised}"[:1000]
+                repeated = True
                 outages += is_outage(raised)
                 failures += not is_outage(raised)
                 logger.warning("%s will try again: %s", self.agent.name, error)
@@ -190,7 +200,6 @@ class Runner:
             )
         if event is None or event.inbox != self.agent.inbox:
             return
-        repeated = repeated or message.metadata.num_delivered > 1 or sequence <= self._head_at_start
         with tracing.span(name, event, (message.headers or {}).get("traceparent")) as trace:
             delivery = Delivery(event, sequence, repeated, trace)
             if given_up is None:

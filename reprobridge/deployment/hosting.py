@@ -17,8 +17,8 @@ from reprobridge.bus.permissions import permissions_of
 from reprobridge.bus.server import Server, running_server, write_private
 from reprobridge.bus.settings import NatsSettings
 from reprobridge.bus.streams import create_streams
+from reprobridge.bus.tasks import alongside
 from reprobridge.deployment.disk import check_room, watch_room
-from reprobridge.deployment.tasks import alongside
 from reprobridge.deployment.tokens import Holder, holders
 from reprobridge.domain.errors import DeploymentEnded, SystemFailure
 from reprobridge.domain.roles import Identity

@@ -12,10 +12,10 @@ from reprobridge.bus.connection import Bus, connect
 from reprobridge.bus.queues import reclaim
 from reprobridge.bus.server import private_server, write_private
 from reprobridge.bus.streams import create_streams
+from reprobridge.bus.tasks import alongside
 from reprobridge.deployment.disk import check_room, watch_room
 from reprobridge.deployment.hosting import hosting
 from reprobridge.deployment.settings import Settings
-from reprobridge.deployment.tasks import alongside
 from reprobridge.deployment.working import working
 from reprobridge.domain.errors import DeploymentEnded, InputError, SystemFailure
 from reprobridge.trail.recorder import recording

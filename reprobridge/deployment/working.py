@@ -13,10 +13,10 @@ from reprobridge.bus.histories import Histories
 from reprobridge.bus.queues import keep_queues_open, opening_lanes
 from reprobridge.bus.runner import Runner
 from reprobridge.bus.status import answer_roll_calls, export_status
+from reprobridge.bus.tasks import alongside
 from reprobridge.bus.tracing import is_exported
 from reprobridge.deployment.agents import NEED_HISTORY, NEED_SANDBOX, Ports, wire
 from reprobridge.deployment.settings import Settings
-from reprobridge.deployment.tasks import alongside
 from reprobridge.domain.errors import InputError
 from reprobridge.domain.lanes import LANES, Machine, split_inbox
 from reprobridge.domain.roles import BLIND_AGENTS

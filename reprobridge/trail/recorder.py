@@ -13,6 +13,7 @@ import duckdb
 import nats
 
 from reprobridge.bus.connection import Bus
+from reprobridge.bus.tasks import alongside, stop
 from reprobridge.domain.errors import SystemFailure
 from reprobridge.projections.folding import catch_up
 from reprobridge.store.chain import Fault, Message
@@ -58,12 +59,11 @@ class Recorder:
                     await reconcile(self._bus, self._log)
                     if self._log.head.events == await self._bus.last_sequence():
                         await self._advance()
-                async with asyncio.TaskGroup() as tasks:
-                    pages: asyncio.Queue[list[Message]] = asyncio.Queue(_PAGES_AHEAD)
-                    tasks.create_task(self._fetch(pages))
-                    tasks.create_task(self._commit(pages))
-            except* Exception as group:
-                self._paused_by(group.exceptions[0])
+                pages: asyncio.Queue[list[Message]] = asyncio.Queue(_PAGES_AHEAD)
+                async with alongside(self._fetch(pages), self._commit(pages)):
+                    await asyncio.Event().wait()
+            except Exception as error:
+                self._paused_by(error)
             await asyncio.sleep(_RETRY_SECONDS)
 
     def _paused_by(self, error: Exception) -> None:
@@ -198,6 +198,5 @@ async def recording(bus: Bus, home: Path) -> AsyncIterator[None]:
         except _FAILURES as error:
             logger.warning("The last events are not yet in the log; the next start records them. %s", error)
         finally:
-            task.cancel()
-            await asyncio.wait([task])
+            await stop([task])
             await recorder.close()

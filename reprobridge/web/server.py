@@ -13,7 +13,7 @@ import uvicorn
 
 from reprobridge.bus.connection import Bus
 from reprobridge.client.speaker import login_name
-from reprobridge.deployment.tasks import alongside
+from reprobridge.bus.tasks import alongside
 from reprobridge.deployment.tokens import new_token
 from reprobridge.domain.errors import InputError, SystemFailure
 from reprobridge.web.app import create_app

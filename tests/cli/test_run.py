@@ -95,13 +95,14 @@ def test_evidence_that_disagrees_starts_a_differential_audit(reprobridge, tmp_pa
     given = write_paper(tmp_path / "authors")
     _, theirs, _, _ = write_paper(tmp_path / "team")
     script = theirs / "score.py"
-    script.write_text(script.read_text().replace(".split()]", ".split()]\npairs = pairs[::2]"))
+    script.write_text(script.read_text().replace("guess == truth", "guess >= truth and guess != '2'"))
     reprobridge("submit", *given)
     reprobridge("claims", "list")
     reprobridge("evidence", "submit", theirs, "--by", "team-7")
     [claim] = reprobridge.json("run", *given)["claims"]
     assert [run["by"] for run in claim["reproductions"]] == ["reproducer-a", "reproducer-b", "team-7"]
-    assert claim["verdict"] != "falsified"
+    assert claim["verdict"] == "contested"
+    assert [cause["name"] for cause in claim["differential"]["causes"]] == ["score.py:4"]
 
 
 @pytest.mark.parametrize(

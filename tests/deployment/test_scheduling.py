@@ -8,10 +8,10 @@ from reprobridge.bus.effects import answering
 from reprobridge.bus.queues import Patience
 from reprobridge.bus.runner import Agent, Runner
 from reprobridge.bus.status import answer_roll_calls, backlog, dead_letters
+from reprobridge.bus.tasks import alongside
 from reprobridge.client import Client
 from reprobridge.client.manifests import queue_entries
 from reprobridge.deployment.settings import Settings, WorkerSettings
-from reprobridge.deployment.tasks import alongside
 from reprobridge.deployment.working import working
 from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
 from reprobridge.domain.events.reproductions import ReproductionRequested

@@ -46,7 +46,7 @@ def test_a_manifest_is_worked_off_by_serve_and_each_role_gets_a_plain_refusal(re
 
 def test_a_worker_joins_over_tls(reprobridge, tmp_path):
     [port], certificate, key = free_ports(1), tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
+    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run(
         ["openssl", *request, "-keyout", key, "-out", certificate], check=True, capture_output=True
     )
