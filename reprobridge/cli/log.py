@@ -54,7 +54,7 @@ def log() -> None:
 def verify(
     call: Invocation, export: Path | None, saved: tuple[Path, ...], key: str | None, quick: bool
 ) -> None:
-    """Check the log, or an EXPORT of it: every event, blob, checkpoint and verdict.
+    """Check every event, blob and verdict of the log, or of an EXPORT.
 
     \b
     Example:
@@ -92,7 +92,7 @@ def _conclude(call: Invocation, found: Verification) -> None:
 @_unpublished
 @shared_options
 def export(call: Invocation, file: Path, paper: str | None, unpublished: bool) -> None:
-    """Write the log, with its evidence, to FILE (JSON Lines), and verify that file.
+    """Write the log and its evidence to FILE, as JSON Lines.
 
     \b
     Example:
@@ -215,7 +215,7 @@ def rebuild(call: Invocation) -> None:
 @click.argument("backup", type=click.Path(exists=True, file_okay=False, path_type=Path), required=False)
 @shared_options
 def restore(call: Invocation, backup: Path | None) -> None:
-    """Restore a lost stream from the log, or a lost log from the stream, and verify the result.
+    """Restore a lost stream from the log, or the other way round.
 
     BACKUP is a copy of a home's log/ folder. It becomes the log of a home that has none.
 

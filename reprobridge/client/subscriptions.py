@@ -59,7 +59,9 @@ class Subscription:
                 raise SystemFailure(f'The place of "{self._name}" was not saved: {error}.') from None
 
     async def _consumer(self, name: str) -> str:
-        jetstream, consumer = self._bus.jetstream, f"watch-{derive_id(name)}"
+        """Two holders of credentials may choose the same name."""
+        holder = self._bus.identity.name if self._bus.identity else None
+        jetstream, consumer = self._bus.jetstream, f"watch-{derive_id(holder, name)}"
         selection = " ".join((self._subject, *self._only))
         try:
             info = await jetstream.consumer_info(VERDICTS_STREAM, consumer)

@@ -4,9 +4,11 @@ from datetime import date, datetime
 
 from msgspec.structs import replace
 
+from reprobridge.domain.errors import InputError, did_you_mean
 from reprobridge.domain.events.artifacts import ArtifactRefined
 from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
 from reprobridge.projections.projection import Row, Table
+from reprobridge.store.snapshot import Snapshot
 
 
 class PaperRow(Row, frozen=True, kw_only=True):
@@ -52,3 +54,10 @@ def _fold(
 
 
 PAPERS = Table("papers", PaperRow, "paper", (PaperSubmitted, ClaimsProposed, ArtifactRefined), _fold)
+
+
+def check_paper(log: Snapshot, challenge: str, paper: str) -> None:
+    if not log.rows("SELECT 1 FROM papers WHERE challenge = ? AND paper = ?", challenge, paper):
+        query = "SELECT paper FROM papers WHERE challenge = ? ORDER BY NOT starts_with(paper, ?) LIMIT 5000"
+        hint = did_you_mean(paper, (known for (known,) in log.rows(query, challenge, paper)))
+        raise InputError(f'The challenge "{challenge}" has no paper "{paper}". {hint}')

@@ -31,7 +31,8 @@ def write_rows(
     timer.start()
     try:
         _refuse_all_but_reading(connection, query)
-        result = connection.sql(query, params=list(parameters) or None)
+        # Selecting again gives columns of the same name, as from a join, names of their own.
+        result = connection.sql(query, params=list(parameters) or None).select("*")
         out.write(b"[")
         separator = b""
         for batch in result.to_arrow_reader(2048):

@@ -9,13 +9,14 @@ from reprobridge.domain.errors import InputError, did_you_mean
 from reprobridge.domain.events import Event
 from reprobridge.domain.reports import ClaimReport
 from reprobridge.projections.events import events_in
+from reprobridge.projections.papers import check_paper
 from reprobridge.store.snapshot import Snapshot
 from reprobridge.trail.narration import narrate
 from reprobridge.trail.story import Step, Story
 
 
 def explain(log: Snapshot, *, challenge: str, paper: str | None, claim: str) -> Story:
-    paper, text, verdict_seq = _find(log, challenge, paper, claim)
+    paper, claim, text, verdict_seq = _find(log, challenge, paper, claim)
     entries = log.select("paper = ? AND challenge = ?", paper, challenge)
     events = dict(events_in(entries))
     verdict = log.rows("SELECT report FROM verdicts WHERE seq = ?", verdict_seq) if verdict_seq else []
@@ -28,12 +29,17 @@ def explain(log: Snapshot, *, challenge: str, paper: str | None, claim: str) -> 
     )
 
 
-def _find(log: Snapshot, challenge: str, paper: str | None, claim: str) -> tuple[str, str, int | None]:
+def _find(log: Snapshot, challenge: str, paper: str | None, claim: str) -> tuple[str, str, str, int | None]:
+    """A claim is named by its id, or as `<paper>/<claim>`."""
+    if "/" in claim:
+        paper, _, claim = claim.rpartition("/")
     scope = "challenge = ?" + (" AND paper = ?" if paper else "")
     values = (challenge, paper) if paper else (challenge,)
     found = log.rows(
-        f"SELECT paper, text, verdict_seq FROM claims WHERE claim = ? AND {scope}", claim, *values
+        f"SELECT paper, claim, text, verdict_seq FROM claims WHERE claim = ? AND {scope}", claim, *values
     )
+    if paper and not found:
+        check_paper(log, challenge, paper)
     if len(found) > 1:
         papers = ", ".join(sorted(row[0] for row in found)[:10])
         raise InputError(f'{len(found):,} papers have a claim "{claim}". Choose with --paper: {papers}.')
@@ -41,7 +47,7 @@ def _find(log: Snapshot, challenge: str, paper: str | None, claim: str) -> tuple
         known = log.rows(f"SELECT DISTINCT claim FROM claims WHERE {scope} LIMIT 5000", *values)
         place = f'The paper "{paper}"' if paper else f'The challenge "{challenge}"'
         raise InputError(f'{place} has no claim "{claim}". {did_you_mean(claim, (row[0] for row in known))}')
-    return found[0][0], found[0][1], found[0][2]
+    return tuple(found[0])
 
 
 def _steps(events: dict[int, Event], claim: str) -> Iterator[Step]:

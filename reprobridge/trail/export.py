@@ -8,6 +8,7 @@ import msgspec
 
 from reprobridge.domain.errors import InputError
 from reprobridge.files.blob_folder import BlobFolder
+from reprobridge.projections.papers import check_paper
 from reprobridge.store.chain import Entry, about, message_digest
 from reprobridge.store.checkpoints import Signer
 from reprobridge.store.snapshot import Snapshot
@@ -32,12 +33,8 @@ def write_export(
     signer = Signer.load(log.folder.key)
     if signer is None:
         raise InputError(f"{log.folder.key} is missing, and an export must be signed.")
-    if paper and not log.rows(
-        "SELECT 1 FROM events WHERE challenge = ? AND paper = ? LIMIT 1", challenge, paper
-    ):
-        raise InputError(
-            f'The challenge "{challenge}" has no paper "{paper}". List them: log sql "FROM papers"'
-        )
+    if paper:
+        check_paper(log, challenge, paper)
     header = Header(
         format=FORMAT, challenge=challenge if paper else None, paper=paper, checkpoint=log.checkpoint()
     )

@@ -36,6 +36,7 @@ def test_values_come_as_json(log):
     query = "SELECT sum(seq) AS sum, 'nan'::DOUBLE AS nan, [?] AS list, 1.5 AS decimal FROM events"
     assert ask(log, query, "'; --") == [{"sum": 3, "nan": None, "list": ["'; --"], "decimal": 1.5}]
     assert ask(log, "FROM events WHERE false") == []
+    assert ask(log, "SELECT 1 AS a, 2 AS a") == [{"a": 1, "a_1": 2}]
 
 
 def test_the_tables_can_be_looked_up(log):

@@ -43,7 +43,7 @@ def test_a_stranger_checks_and_reads_an_export_with_no_home(home, tmp_path):
     assert "It extends the" in run(nowhere, "log", "verify", export, "--checkpoint", saved)
     replayed = run(nowhere, "log", "replay", "--export", export, "--json")
     assert verdicts(replayed) == {"lda": "verified", "knn": "contested"}
-    assert "explained the gap" in run(nowhere, "log", "explain", "knn", "--export", export)
+    assert "explained the gap" in run(nowhere, "log", "explain", "wine/knn", "--export", export)
     assert not nowhere.exists()
     export.write_bytes(export.read_bytes().replace(b'"contested"', b'"verified"'))
     assert "was changed" in run(nowhere, "log", "verify", export, status=1)
