@@ -32,7 +32,7 @@ def missing_files(scratch: Path, interpreter: Interpreter, touched: set[str]) ->
             path.suffix not in {"", *_SOURCES}
             and name.isprintable()
             and not any(part.startswith((".", "<")) for part in path.parts)
-            and not any(map(path.is_relative_to, (*system, TEMPORARY, scratch)))
+            and not any(map(path.is_relative_to, (*system, TEMPORARY, str(scratch))))
             and name not in touched
         ):
             names.add(name)

@@ -41,7 +41,7 @@ class Pin(NamedTuple):
 
 
 def parse_pins(text: str) -> list[Pin]:
-    """Raises Unavailable for a line that is no requirement, or that names a machine's file or a credential."""
+    """Raises Unavailable for a line that is no requirement, or names a local file or a credential."""
     lines = (re.sub(r"(^|\s)#.*", "", line).strip() for line in re.sub(r"\\\r?\n", " ", text).splitlines())
     return [_pin(line) for line in lines if line and not _IGNORED.match(line)]
 

@@ -23,7 +23,7 @@ def is_own(code):
 
 
 def wanted_by_program(only_directly):
-    """A library that is being imported looks for its own settings, and one that only checks expects nothing."""
+    """A library looks for its own settings on import, and expects nothing of a file that it only checks."""
     for code in callers():
         name = code.co_filename
         if is_own(code):
@@ -79,12 +79,18 @@ class Watched(object):
             raise
 
 
-os.stat = Watched(os.stat, True)
-for name in ("supports_fd", "supports_dir_fd", "supports_follow_symlinks"):
-    getattr(os, name, set()).add(os.stat)
-if hasattr(sys, "addaudithook"):
-    sys.addaudithook(audit)
-else:
-    io.open = Watched(io.open, False)
-    builtins = sys.modules.get("builtins") or sys.modules["__builtin__"]
-    builtins.open = Watched(builtins.open, False)
+def install():
+    os.stat = Watched(os.stat, True)
+    for name in ("supports_fd", "supports_dir_fd", "supports_follow_symlinks"):
+        getattr(os, name, set()).add(os.stat)
+    if hasattr(sys, "addaudithook"):
+        sys.addaudithook(audit)
+    else:
+        io.open = Watched(io.open, False)
+        builtins = sys.modules.get("builtins") or sys.modules["__builtin__"]
+        builtins.open = Watched(builtins.open, False)
+
+
+# A virtual environment reads its .pth files twice.
+if not hasattr(os.stat, "only_directly"):
+    install()
