@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from typing import IO, Any
 
 import duckdb
@@ -31,13 +32,13 @@ def write_rows(
     timer.start()
     try:
         _refuse_all_but_reading(connection, query)
-        # Selecting again gives columns of the same name, as from a join, names of their own.
-        result = connection.sql(query, params=list(parameters) or None).select("*")
+        result = connection.sql(query, params=list(parameters) or None)
+        names = _distinct(result.columns)
         out.write(b"[")
         separator = b""
         for batch in result.to_arrow_reader(2048):
             if batch.num_rows:
-                out.write(separator + _ENCODER.encode(batch.to_pylist())[1:-1])
+                out.write(separator + _ENCODER.encode(batch.rename_columns(names).to_pylist())[1:-1])
                 separator = b","
             if out.tell() > RESULT_BYTES:
                 raise InputError(f"The result is over {limits.size(RESULT_BYTES)}. Add a LIMIT.")
@@ -50,6 +51,15 @@ def write_rows(
         raise InputError(f"The query failed. {error}") from None
     finally:
         timer.cancel()
+
+
+def _distinct(columns: Sequence[str]) -> list[str]:
+    """A join can give two columns one name, and an object would keep only the last."""
+    names: dict[str, None] = {}
+    for column in columns:
+        numbered = (f"{column}_{number}" for number in count(1))
+        names[next(name for name in chain([column], numbered) if name not in names)] = None
+    return list(names)
 
 
 def _refuse_all_but_reading(connection: Connection, query: str) -> None:

@@ -59,9 +59,8 @@ def _edited(event: papers.ClaimsEdited, claim: str) -> list[str]:
 def _approved(event: papers.ClaimsApproved, claim: str) -> list[str]:
     if claim not in event.versions:
         return []
-    return [
-        f"Version {event.versions[claim]} was approved by {event.actor}{', unread' if event.unread else ''}."
-    ]
+    by = "as part of a claims file" if event.actor == "judge" else f"by {event.actor}"
+    return [f"Version {event.versions[claim]} was approved {'unread' if event.unread else by}."]
 
 
 @narrate.register
@@ -128,14 +127,18 @@ def _disagreed(event: differentials.DisagreementFound, claim: str) -> list[str]:
 @narrate.register
 def _tried(event: differentials.TrialRun, claim: str) -> list[str]:
     trial = event.trial
-    outcome = trial.problem or ("no value" if trial.value is None else f"{trial.value:g}")
-    return [f"A rerun ({trial.action}) gave: {outcome}."]
+    if trial.problem or trial.value is None:
+        return [f"A rerun ({trial.action}) gave no value.", *filter(None, [trial.problem])]
+    return [f"A rerun ({trial.action}) gave {trial.value:g}."]
 
 
 @narrate.register
 def _explained(event: differentials.DivergenceExplained, claim: str) -> list[str]:
     explanation = event.explanation
-    causes = [f"{cause.factor} {cause.name}: {cause.a} against {cause.b}" for cause in explanation.causes]
+    causes = [
+        f"{cause.factor} {cause.name}: {cause.a or 'nothing'} against {cause.b or 'nothing'}"
+        for cause in explanation.causes
+    ]
     outcome = "explained the gap" if explanation.explained else "could not explain the gap"
     return [
         f"The differential auditor {outcome} in {explanation.reruns} reruns. {explanation.summary}".strip(),

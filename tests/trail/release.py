@@ -48,7 +48,8 @@ def traces_of_this_machine(export, folder):
 
 
 def anonymous(entry):
-    return entry.replace(uid=0, gid=0, uname="", gname="", mtime=0, mode=0o755 if entry.isdir() else 0o644)
+    mode = 0o755 if entry.isdir() else 0o644
+    return entry.replace(uid=0, gid=0, uname="", gname="", mtime=0, mode=mode, deep=False)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,8 @@ def home(tmp_path):
 
 def run(home, *words, status=0, **options):
     command = [sys.executable, "-m", "reprobridge", *map(str, words), "--home", home]
-    done = subprocess.run(command, **{"stdout": subprocess.PIPE} | options, stderr=subprocess.PIPE, text=True)
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 120} | options
+    done = subprocess.run(command, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done.stderr if status else done.stdout
