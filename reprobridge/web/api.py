@@ -1,17 +1,18 @@
 """The JSON API. Each docstring is its route's description in the OpenAPI document."""
 
-from typing import Annotated
 
 from litestar import get, patch, post
+from litestar.params import FromQuery, JSONBody, MultipartBody
 from litestar.status_codes import HTTP_202_ACCEPTED
 from msgspec import Struct
 
+from reprobridge.domain import limits
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.reports import ClaimReport, Verdict, WaitingFor
 from reprobridge.web import actions, uploads
-from reprobridge.web.access import Visit, needs
+from reprobridge.web.access import needs
 from reprobridge.web.dossier import read_dossier
-from reprobridge.web.parameters import CLAIM, MULTIPART, PAPER, UPLOADING, PageNumber
+from reprobridge.web.parameters import CLAIM, PAPER, Id, PageNumber, ThisVisit
 from reprobridge.web.tables import ClaimSummary, ListedClaim, Page, PaperSummary, Standing, Totals
 
 _LEADERS = 10_000
@@ -37,39 +38,39 @@ class Accepted(Struct):
 
 
 @get("/totals")
-async def totals(visit: Visit) -> Totals:
+async def totals(visit: ThisVisit) -> Totals:
     """The number of papers, and of claims with each verdict."""
     return await visit.tables.totals()
 
 
 @get("/leaderboard")
-async def leaderboard(visit: Visit) -> list[Standing]:
+async def leaderboard(visit: ThisVisit) -> list[Standing]:
     """Each participant's points, from public verdicts."""
     return await visit.tables.leaderboard(_LEADERS)
 
 
 @get("/papers")
 async def papers(
-    visit: Visit, q: str = "", verdict: Verdict | None = None, page: PageNumber = 1
+    visit: ThisVisit, q: FromQuery[str] = "", verdict: FromQuery[Verdict | None] = None, page: PageNumber = 1
 ) -> Page[PaperSummary]:
     """Papers, newest first: all, those with every word of `q`, or those with a claim of this verdict."""
     return await visit.tables.papers(q, verdict, page)
 
 
 @get(PAPER)
-async def one_paper(visit: Visit, paper: str) -> PaperSummary:
+async def one_paper(visit: ThisVisit, paper: Id) -> PaperSummary:
     """A paper, with the number of its claims that have each verdict."""
     return await visit.tables.paper(paper)
 
 
 @get(PAPER + "/claims")
-async def claims(visit: Visit, paper: str) -> list[ClaimSummary]:
+async def claims(visit: ThisVisit, paper: Id) -> list[ClaimSummary]:
     """A paper's claims, each with its verdict."""
     return await visit.tables.claims((await visit.tables.paper(paper)).id)
 
 
 @get(CLAIM)
-async def one_claim(visit: Visit, paper: str, claim: str) -> ClaimDetail:
+async def one_claim(visit: ThisVisit, paper: Id, claim: Id) -> ClaimDetail:
     """A claim's verdict with its evidence."""
     dossier = await read_dossier(visit.tables, paper, claim)
     issued = dossier.entry.verdict
@@ -77,40 +78,50 @@ async def one_claim(visit: Visit, paper: str, claim: str) -> ClaimDetail:
 
 
 @get("/review", guards=needs("review"))
-async def review(visit: Visit, kind: WaitingFor, page: PageNumber = 1) -> Page[ListedClaim]:
+async def review(visit: ThisVisit, kind: FromQuery[WaitingFor], page: PageNumber = 1) -> Page[ListedClaim]:
     """What waits for a person, oldest first. For reviewers."""
     return await visit.tables.waiting(kind, page, (await visit.tables.totals()).waiting[kind])
 
 
-@post("/papers", guards=needs("review"), status_code=HTTP_202_ACCEPTED, **UPLOADING)
-async def submit(visit: Visit, data: Annotated[uploads.PaperUpload, MULTIPART]) -> Accepted:
+@post(
+    "/papers",
+    guards=needs("review"),
+    status_code=HTTP_202_ACCEPTED,
+    request_max_body_size=limits.UPLOAD_BYTES,
+)
+async def submit(visit: ThisVisit, data: MultipartBody[uploads.PaperUpload]) -> Accepted:
     """Queues a paper. For reviewers."""
     return Accepted(await uploads.submit_paper(visit, data))
 
 
-@post(PAPER + "/evidence", guards=needs("take-part"), status_code=HTTP_202_ACCEPTED, **UPLOADING)
-async def evidence(visit: Visit, paper: str, data: Annotated[uploads.EvidenceUpload, MULTIPART]) -> Accepted:
+@post(
+    PAPER + "/evidence",
+    guards=needs("take-part"),
+    status_code=HTTP_202_ACCEPTED,
+    request_max_body_size=limits.UPLOAD_BYTES,
+)
+async def evidence(visit: ThisVisit, paper: Id, data: MultipartBody[uploads.EvidenceUpload]) -> Accepted:
     """Hands in a reproduction folder, as a zip or tar file, in the name of the token's holder."""
     await uploads.submit_evidence(visit, paper, data)
     return Accepted(paper)
 
 
 @patch(PAPER + "/claims", guards=needs("review"), status_code=HTTP_202_ACCEPTED)
-async def edit(visit: Visit, paper: str, data: Edit) -> Accepted:
+async def edit(visit: ThisVisit, paper: Id, data: JSONBody[Edit]) -> Accepted:
     """Changes or adds claims, and drops others. For reviewers."""
     await visit.client.review.edit(paper, data.claims, data.dropped)
     return Accepted(paper)
 
 
 @post(PAPER + "/approvals", guards=needs("review"), status_code=HTTP_202_ACCEPTED)
-async def approve(visit: Visit, paper: str, data: Approval) -> Accepted:
+async def approve(visit: ThisVisit, paper: Id, data: JSONBody[Approval]) -> Accepted:
     """Approves these versions of these claims. For reviewers."""
     await actions.approve(visit, {paper: data.versions})
     return Accepted(paper)
 
 
 @post(CLAIM + "/actions", guards=needs("take-part"), status_code=HTTP_202_ACCEPTED)
-async def act(visit: Visit, paper: str, claim: str, data: actions.Action) -> Accepted:
+async def act(visit: ThisVisit, paper: Id, claim: Id, data: JSONBody[actions.Action]) -> Accepted:
     """A participant may challenge. Reviewers answer, judge and sign off, and an operator retries."""
     await actions.act(visit, paper, await read_dossier(visit.tables, paper, claim), data)
     return Accepted(paper)

@@ -20,8 +20,8 @@ from reprobridge.domain import limits
 from reprobridge.domain.errors import InputError, SystemFailure
 from reprobridge.domain.ports import MissingBlob
 from reprobridge.web import api, feeds, forms, pages, streams
-from reprobridge.web.access import AnyRequest, Visit, refuse_strangers, visit_of
-from reprobridge.web.parameters import dependencies
+from reprobridge.web.access import AnyRequest, refuse_strangers, visit_of
+from reprobridge.web.parameters import ThisVisit, dependencies
 from reprobridge.web.site import Site
 
 logger = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def create_app(site: Site) -> Litestar:
 
 
 @get("/healthz")
-async def _health(visit: Visit) -> str:
+async def _health(visit: ThisVisit) -> str:
     """Answers once both the broker and the recorder do."""
     await visit.client.trail.head()
     return "ok\n"
@@ -98,6 +98,9 @@ def _cause(error: Exception) -> tuple[int, str]:
             return error.status_code, f"The request is over the limit: {upload} with files, {other} without."
         case HTTPException() if error.status_code != HTTPStatus.INTERNAL_SERVER_ERROR:
             return error.status_code, error.detail
+        # Litestar blames itself when a faulty field has the name of a dependency.
+        case HTTPException(__cause__=msgspec.ValidationError() as fault):
+            return HTTPStatus.BAD_REQUEST, str(fault)
         case InputError() | msgspec.DecodeError() | UnicodeError():
             return HTTPStatus.BAD_REQUEST, str(error)
         case MissingBlob():

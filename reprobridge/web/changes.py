@@ -1,11 +1,22 @@
 """Tells open pages that what they show has changed. One consumer feeds them all."""
 
 import asyncio
-from contextlib import aclosing
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import aclosing, suppress
+from itertools import product
+
+import nats
 
 from reprobridge.bus.connection import Bus, readable
+from reprobridge.bus.status import backlog
 from reprobridge.domain.events.verdicts import VerdictIssued
 from reprobridge.domain.subjects import EVENTS_STREAM, WHOLE_PAPER, token
+
+_MEASURE_SECONDS = 2
+# The most of the broker's time that counting queues may take.
+_MEASURING_SHARE = 0.02
 
 
 class Changes:
@@ -14,11 +25,13 @@ class Changes:
     def __init__(self, epoch: str) -> None:
         self._epoch = epoch
         # By whether private events count, and by paper; "" stands for all papers.
-        self._counts: dict[tuple[bool, str], int] = {}
+        self._counts = Counter[tuple[bool, str]]()
         self._changed = asyncio.Event()
+        # For each busy queue, the events that wait and those that workers hold.
+        self.queues: dict[str, tuple[int, int]] = {}
 
     def stamp(self, paper: str | None, *, private: bool) -> str:
-        return f"{self._epoch}-{self._counts.get((private, token(paper) if paper else ''), 0)}"
+        return f"{self._epoch}-{self._counts[private, token(paper) if paper else '']}"
 
     async def after(self, stamp: str, paper: str | None, *, private: bool) -> str:
         """Waits for a stamp other than this one."""
@@ -37,8 +50,20 @@ class Changes:
                 public = (
                     verdict.report.public if isinstance(verdict, VerdictIssued) else parts[5] == WHOLE_PAPER
                 )
-                for private in {True, not public}:
-                    for paper in ("", parts[4]):
-                        self._counts[private, paper] = self._counts.get((private, paper), 0) + 1
-                self._changed.set()
-                self._changed = asyncio.Event()
+                self._count(product({True, not public}, ("", parts[4])))
+
+    async def measure_queues(self, bus: Bus) -> None:
+        """Runs until it is cancelled. The broker can take seconds to count a long queue, so no page waits."""
+        while True:
+            started = time.monotonic()
+            with suppress(nats.errors.Error, TimeoutError):
+                queues = {name: counts for name, counts in (await backlog(bus)).items() if any(counts)}
+                if queues != self.queues:
+                    self.queues = queues
+                    self._count([(True, "")])
+            await asyncio.sleep(max(_MEASURE_SECONDS, (time.monotonic() - started) / _MEASURING_SHARE))
+
+    def _count(self, audiences: Iterable[tuple[bool, str]]) -> None:
+        self._counts.update(audiences)
+        self._changed.set()
+        self._changed = asyncio.Event()

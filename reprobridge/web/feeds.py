@@ -3,7 +3,7 @@
 from litestar import Response, get
 
 from reprobridge.web.access import Visit
-from reprobridge.web.parameters import PAPER
+from reprobridge.web.parameters import PAPER, Id, ThisVisit
 from reprobridge.web.rendering import render
 from reprobridge.web.tables import Tables
 
@@ -19,17 +19,17 @@ async def _feed(visit: Visit, paper: str | None) -> Response[str]:
 
 
 @get("/feed.atom")
-async def feed(visit: Visit) -> Response[str]:
+async def feed(visit: ThisVisit) -> Response[str]:
     return await _feed(visit, None)
 
 
 @get(PAPER + "/feed.atom")
-async def paper_feed(visit: Visit, paper: str) -> Response[str]:
+async def paper_feed(visit: ThisVisit, paper: Id) -> Response[str]:
     return await _feed(visit, paper)
 
 
 @get(PAPER + "/badge.svg")
-async def badge(visit: Visit, paper: str) -> Response[str]:
+async def badge(visit: ThisVisit, paper: Id) -> Response[str]:
     summary = await Tables(visit.client, private=False).paper(paper)
     return Response(render("badge.svg", counts=summary.verdicts), media_type="image/svg+xml")
 

@@ -2,21 +2,22 @@
 
 import re
 from collections import defaultdict
-from typing import Annotated
 
 import msgspec
 from litestar import post
 from litestar.datastructures import Cookie
 from litestar.exceptions import NotAuthorizedException
+from litestar.params import MultipartBody
 from litestar.response import Redirect
 from litestar.status_codes import HTTP_303_SEE_OTHER
 
+from reprobridge.domain import limits
 from reprobridge.domain.errors import InputError
 from reprobridge.web import actions, editing, uploads
 from reprobridge.web.access import AnyRequest, Visit, cookie_name, needs
 from reprobridge.web.addresses import claim_path, paper_path, with_query
 from reprobridge.web.dossier import read_dossier
-from reprobridge.web.parameters import CLAIM, MULTIPART, PAPER, UPLOADING
+from reprobridge.web.parameters import CLAIM, PAPER, Id, ThisVisit
 
 _OWN_PATH = re.compile(r"(/[\w~%+.-]+)+", re.ASCII)
 _COOKIE_SECONDS = 30 * 86400
@@ -39,7 +40,7 @@ def _with_cookie(response: Redirect, request: AnyRequest, visit: Visit, token: s
 
 
 @post("/sign-in")
-async def sign_in(request: AnyRequest, visit: Visit) -> Redirect:
+async def sign_in(request: AnyRequest, visit: ThisVisit) -> Redirect:
     fields = await _fields(request)
     # The whole sign-in link may be pasted, too.
     token, path = fields.get("token", "").strip().rpartition("#")[2], fields.get("next", "")
@@ -49,23 +50,23 @@ async def sign_in(request: AnyRequest, visit: Visit) -> Redirect:
 
 
 @post("/sign-out")
-async def sign_out(request: AnyRequest, visit: Visit) -> Redirect:
+async def sign_out(request: AnyRequest, visit: ThisVisit) -> Redirect:
     return _with_cookie(_done("/"), request, visit, "")
 
 
-@post("/submit", guards=needs("review"), **UPLOADING)
-async def submit(visit: Visit, data: Annotated[uploads.PaperUpload, MULTIPART]) -> Redirect:
+@post("/submit", guards=needs("review"), request_max_body_size=limits.UPLOAD_BYTES)
+async def submit(visit: ThisVisit, data: MultipartBody[uploads.PaperUpload]) -> Redirect:
     return _done(paper_path(await uploads.submit_paper(visit, data)), "submit")
 
 
-@post(PAPER + "/evidence", guards=needs("take-part"), **UPLOADING)
-async def evidence(visit: Visit, paper: str, data: Annotated[uploads.EvidenceUpload, MULTIPART]) -> Redirect:
+@post(PAPER + "/evidence", guards=needs("take-part"), request_max_body_size=limits.UPLOAD_BYTES)
+async def evidence(visit: ThisVisit, paper: Id, data: MultipartBody[uploads.EvidenceUpload]) -> Redirect:
     await uploads.submit_evidence(visit, paper, data)
     return _done(paper_path(paper), "evidence")
 
 
 @post(PAPER + "/edit", guards=needs("review"))
-async def edit(request: AnyRequest, visit: Visit, paper: str) -> Redirect:
+async def edit(request: AnyRequest, visit: ThisVisit, paper: Id) -> Redirect:
     form = await _fields(request)
     standing = [claim.specification for claim in await visit.tables.claims(paper)]
     if form.get("fingerprint") != editing.fingerprint(standing):
@@ -77,7 +78,7 @@ async def edit(request: AnyRequest, visit: Visit, paper: str) -> Redirect:
 
 
 @post("/approve", guards=needs("review"))
-async def approve(request: AnyRequest, visit: Visit) -> Redirect:
+async def approve(request: AnyRequest, visit: ThisVisit) -> Redirect:
     form = await request.form()
     versions: dict[str, dict[str, str]] = defaultdict(dict)
     for ticked in form.getall("claim", []):
@@ -92,7 +93,7 @@ async def approve(request: AnyRequest, visit: Visit) -> Redirect:
 
 
 @post(CLAIM, guards=needs("take-part"))
-async def decide(request: AnyRequest, visit: Visit, paper: str, claim: str) -> Redirect:
+async def decide(request: AnyRequest, visit: ThisVisit, paper: Id, claim: Id) -> Redirect:
     fields = await _fields(request)
     # An answer in the person's own words wins over a ticked option.
     if option := fields.pop("option", None):

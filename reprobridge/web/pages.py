@@ -5,16 +5,16 @@ from typing import Literal, get_args
 
 from litestar import MediaType, Response, get
 from litestar.exceptions import NotFoundException
+from litestar.params import FromPath, FromQuery
 from litestar.response import File
 
-from reprobridge.bus.status import backlog
 from reprobridge.domain.names import slug
 from reprobridge.domain.reports import Verdict, WaitingFor
 from reprobridge.web import editing
 from reprobridge.web.access import AnyRequest, Visit, needs
 from reprobridge.web.dossier import dossier_in, moments, read_dossier
 from reprobridge.web.excerpts import excerpts_for
-from reprobridge.web.parameters import CLAIM, PAPER, PageNumber
+from reprobridge.web.parameters import CLAIM, PAPER, Id, PageNumber, ThisVisit
 from reprobridge.web.rendering import render
 from reprobridge.web.report import html_report
 
@@ -33,23 +33,17 @@ class Sheet:
         return Response(html, media_type=MediaType.HTML, status_code=status_code)
 
 
-async def _queues(visit: Visit) -> dict[str, tuple[int, int]] | None:
-    """None for a reader, who could tell from the differential auditor's that a claim has missed."""
-    if not visit.may("review"):
-        return None
-    return {name: counts for name, counts in (await backlog(visit.site.bus)).items() if any(counts)}
-
-
 @get("/")
-async def overview(request: AnyRequest, visit: Visit) -> Response[str]:
+async def overview(request: AnyRequest, visit: ThisVisit) -> Response[str]:
     sheet, tables = Sheet(request, visit), visit.tables
-    totals, latest, leaders, costs, queues = await asyncio.gather(
+    totals, latest, leaders, costs = await asyncio.gather(
         tables.totals(),
         tables.latest(_LISTED),
         tables.leaderboard(_LISTED),
         tables.costs(),
-        _queues(visit),
     )
+    # A reader could tell from the differential auditor's queue that a claim has missed.
+    queues = visit.site.changes.queues if tables.private else None
     return sheet.filled(
         "overview.html", totals=totals, latest=latest, leaders=leaders, costs=costs, queues=queues
     )
@@ -57,7 +51,11 @@ async def overview(request: AnyRequest, visit: Visit) -> Response[str]:
 
 @get("/papers")
 async def papers(
-    request: AnyRequest, visit: Visit, q: str = "", verdict: Verdict | Literal[""] = "", page: PageNumber = 1
+    request: AnyRequest,
+    visit: ThisVisit,
+    q: FromQuery[str] = "",
+    verdict: FromQuery[Verdict | Literal[""]] = "",
+    page: PageNumber = 1,
 ) -> Response[str]:
     sheet = Sheet(request, visit)
     found = await visit.tables.papers(q, verdict or None, page)
@@ -65,21 +63,21 @@ async def papers(
 
 
 @get(PAPER)
-async def paper_page(request: AnyRequest, visit: Visit, paper: str) -> Response[str]:
+async def paper_page(request: AnyRequest, visit: ThisVisit, paper: Id) -> Response[str]:
     sheet = Sheet(request, visit, paper)
     summary, claims = await asyncio.gather(visit.tables.paper(paper), visit.tables.claims(paper))
     return sheet.filled("paper.html", paper=summary, claims=claims)
 
 
 @get(PAPER + "/report")
-async def report(visit: Visit, paper: str) -> Response[str]:
+async def report(visit: ThisVisit, paper: Id) -> Response[str]:
     html = await html_report(visit.client, paper, private=visit.may("review"))
     headers = {"content-disposition": f'attachment; filename="{slug(paper)}-report.html"'}
     return Response(html, media_type=MediaType.HTML, headers=headers)
 
 
 @get(PAPER + "/edit", guards=needs("review"))
-async def edit(request: AnyRequest, visit: Visit, paper: str) -> Response[str]:
+async def edit(request: AnyRequest, visit: ThisVisit, paper: Id) -> Response[str]:
     summary, listed = await asyncio.gather(visit.tables.paper(paper), visit.tables.claims(paper))
     claims = [claim.specification for claim in listed]
     return Sheet(request, visit, paper).filled("edit.html", paper=summary, claims=claims, editing=editing)
@@ -87,7 +85,7 @@ async def edit(request: AnyRequest, visit: Visit, paper: str) -> Response[str]:
 
 @get(CLAIM)
 async def claim_page(
-    request: AnyRequest, visit: Visit, paper: str, claim: str, at: str | None = None
+    request: AnyRequest, visit: ThisVisit, paper: Id, claim: Id, at: FromQuery[str | None] = None
 ) -> Response[str]:
     sheet = Sheet(request, visit, paper)
     history = await visit.tables.history(paper, claim)
@@ -111,7 +109,7 @@ async def claim_page(
 
 
 @get(CLAIM + "/outputs/{digest:str}")
-async def output(visit: Visit, paper: str, claim: str, digest: str) -> File:
+async def output(visit: ThisVisit, paper: Id, claim: Id, digest: FromPath[str]) -> File:
     """Only a blob that this claim's visible events name: a digest alone opens nothing."""
     if digest not in (await read_dossier(visit.tables, paper, claim)).outputs:
         raise NotFoundException("The claim has no such output.")
@@ -121,7 +119,7 @@ async def output(visit: Visit, paper: str, claim: str, digest: str) -> File:
 
 @get("/review", guards=needs("review"))
 async def review(
-    request: AnyRequest, visit: Visit, kind: WaitingFor | None = None, page: PageNumber = 1
+    request: AnyRequest, visit: ThisVisit, kind: FromQuery[WaitingFor | None] = None, page: PageNumber = 1
 ) -> Response[str]:
     sheet = Sheet(request, visit)
     counts = (await visit.tables.totals()).waiting
@@ -131,12 +129,12 @@ async def review(
 
 
 @get("/submit", guards=needs("review"))
-async def submit(request: AnyRequest, visit: Visit) -> Response[str]:
+async def submit(request: AnyRequest, visit: ThisVisit) -> Response[str]:
     return Sheet(request, visit).filled("submit.html")
 
 
 @get("/sign-in")
-async def sign_in(request: AnyRequest, visit: Visit) -> Response[str]:
+async def sign_in(request: AnyRequest, visit: ThisVisit) -> Response[str]:
     return Sheet(request, visit).filled("sign_in.html")
 
 

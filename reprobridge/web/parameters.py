@@ -1,32 +1,33 @@
 """What routes take from a request."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from litestar.di import Provide
-from litestar.enums import RequestEncodingType
-from litestar.params import Body, Parameter
+from litestar.di import NamedDependency, Provide
+from litestar.params import FromPath, QueryParameter
 
-from reprobridge.domain import limits
-from reprobridge.web.access import visit_of
+from reprobridge.web.access import Visit, visit_of
 from reprobridge.web.addresses import name_in
-
-PageNumber = Annotated[int, Parameter(ge=1, le=1_000_000)]
-MULTIPART: Any = Body(media_type=RequestEncodingType.MULTI_PART)
-UPLOADING: dict[str, Any] = {"request_max_body_size": limits.UPLOAD_BYTES}
 
 PAPER = "/papers/{paper_id:str}"
 CLAIM = PAPER + "/claims/{claim_id:str}"
 
+# A route gets these by calling its parameters `visit`, `paper` and `claim`.
+ThisVisit = NamedDependency[Visit]
+Id = NamedDependency[str]
+PageNumber = Annotated[int, QueryParameter(ge=1, le=1_000_000)]
 
-def _paper(paper_id: str) -> str:
+
+def _paper(paper_id: FromPath[str]) -> str:
     return name_in(paper_id)
 
 
-def _claim(claim_id: str) -> str:
+def _claim(claim_id: FromPath[str]) -> str:
     return name_in(claim_id)
 
 
 def dependencies() -> dict[str, Provide]:
-    """A route gets these by naming them as its parameters."""
-    providers = {"visit": visit_of, "paper": _paper, "claim": _claim}
-    return {name: Provide(provider, sync_to_thread=False) for name, provider in providers.items()}  # type: ignore[arg-type]
+    return {
+        "visit": Provide(visit_of, sync_to_thread=False),
+        "paper": Provide(_paper, sync_to_thread=False),
+        "claim": Provide(_claim, sync_to_thread=False),
+    }

@@ -23,6 +23,8 @@ from reprobridge.web.site import USUAL_PORT, Listening, Site
 
 class Running(NamedTuple):
     url: str
+    # Where it listens, which behind a proxy is another address.
+    local_url: str
     # The operator's.
     token: str
 
@@ -79,12 +81,16 @@ async def serving_console(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, listening.host)
-        async with alongside(changes.follow(bus, challenge, await bus.last_sequence() + 1)):
+        local_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        start = await bus.last_sequence() + 1
+        async with alongside(changes.follow(bus, challenge, start), changes.measure_queues(bus)):
             task = asyncio.create_task(server.serve([listener]))
             try:
-                yield Running(listening.url or f"http://{f'[{host}]' if ':' in host else host}:{port}", token)
+                yield Running(listening.url or local_url, local_url, token)
             finally:
                 server.should_exit = True
-                for stream in site.streams:
-                    stream.cancel()
-                await task
+                # It waits for open requests, and an event stream never ends by itself.
+                while not (await asyncio.wait([task], timeout=0.05))[0]:
+                    for stream in site.streams:
+                        stream.cancel()
+                task.result()

@@ -8,20 +8,21 @@ from typing import Annotated
 import msgspec
 from litestar import get
 from litestar.exceptions import ServiceUnavailableException
-from litestar.params import Parameter
+from litestar.params import FromQuery, HeaderParameter, QueryParameter
 from litestar.response import ServerSentEvent, ServerSentEventMessage
 
 from reprobridge.client.subscriptions import Subscription
 from reprobridge.domain import limits
 from reprobridge.domain.subjects import VERDICTS_STREAM, verdict_subject
 from reprobridge.web.access import Visit
+from reprobridge.web.parameters import ThisVisit
 from reprobridge.web.site import Site
 
 Messages = AsyncGenerator[ServerSentEventMessage, None]
 # Proxies close a connection that stays silent.
 _SILENCE_SECONDS = 20
 _GATHER_SECONDS = 0.3
-_Paper = Annotated[str | None, Parameter(query="paper", max_length=limits.NAME_CHARACTERS)]
+_Paper = Annotated[str | None, QueryParameter(name="paper", max_length=limits.NAME_CHARACTERS)]
 
 
 def _stream(site: Site, messages: Messages) -> ServerSentEvent:
@@ -62,10 +63,10 @@ def _stream(site: Site, messages: Messages) -> ServerSentEvent:
 
 @get("/verdicts/stream", media_type="text/event-stream")
 async def verdicts(
-    visit: Visit,
+    visit: ThisVisit,
     only_paper: _Paper = None,
-    from_start: bool = False,
-    last: Annotated[int | None, Parameter(header="Last-Event-ID", ge=0, lt=2**62)] = None,
+    from_start: FromQuery[bool] = False,
+    last: Annotated[int | None, HeaderParameter(name="Last-Event-ID", ge=0, lt=2**62)] = None,
 ) -> ServerSentEvent:
     """Public verdicts as server-sent events, each a claim's report. `Last-Event-ID` resumes with no gap."""
     bus = visit.site.bus
@@ -86,7 +87,7 @@ async def verdicts(
 
 
 @get("/changes")
-async def changes(visit: Visit, stamp: str, only_paper: _Paper = None) -> ServerSentEvent:
+async def changes(visit: ThisVisit, stamp: FromQuery[str], only_paper: _Paper = None) -> ServerSentEvent:
     site, private = visit.site, visit.may("review")
 
     async def messages() -> Messages:

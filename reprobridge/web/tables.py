@@ -180,7 +180,8 @@ class Tables:
                 SELECT paper, claim, text, public_seq AS seq FROM claims
                 WHERE challenge = $1 AND public_seq IS NOT NULL AND coalesce(paper = $2, true)
                 ORDER BY public_seq DESC LIMIT {count}
-            ) AS newest JOIN verdicts USING (seq) JOIN titles ON titles.paper = newest.paper ORDER BY seq DESC""",
+            ) AS newest JOIN verdicts USING (seq) JOIN titles ON titles.paper = newest.paper
+            ORDER BY seq DESC""",
             paper,
         )
 

@@ -1,6 +1,8 @@
 """A real console, broker, recorder and judge in a thread of their own. Scripts stand in for the sandbox."""
 
+import html
 import io
+import re
 import zipfile
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -48,6 +50,32 @@ def zipped(files):
         for name, text in files.items():
             archive.writestr(name, text)
     return content.getvalue()
+
+
+def crawl(visitor, *starts):
+    """Every address that links lead to, with its response. Of a claim's past, only the latest steps."""
+    found, queue = {}, list(starts)
+    for path in queue:
+        if path not in found:
+            found[path] = response = visitor.get(path)
+            if response.headers["content-type"].startswith("text/html") and "at=" not in path:
+                links = [
+                    html.unescape(link) for link in re.findall(r'(?:href|src)="(/[^"]*)"', response.text)
+                ]
+                queue += [link for link in links if "at=" not in link]
+                queue += [link for link in links if "at=" in link][-2:]
+    return found
+
+
+def events(response):
+    """Each server-sent event that has data, as its fields."""
+    fields = {}
+    for line in response.iter_lines():
+        name, _, value = line.partition(": ")
+        fields[name] = value
+        if not line and "data" in fields:
+            yield fields
+            fields = {}
 
 
 def _values(request):
@@ -110,6 +138,7 @@ class Console:
     operator_token: str
     home: object
     client: Client
+    agents: Agents
     portal: object = None
 
     def call(self, function, *arguments, **options):
@@ -121,6 +150,10 @@ class Console:
     def visitor(self, role=None, name=None):
         headers = {"authorization": f"Bearer {self.token(role, name)}"} if role else {}
         return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=False)
+
+    def verdict(self, paper, claim):
+        """The claim's latest verdict, public or not, once the agents are done."""
+        return self.settle(paper).claims[claim].verdict.report
 
     def settle(self, paper):
         return self.call(self.client.settle, paper)
@@ -151,12 +184,13 @@ class Console:
 async def _deployment(home, listening, staff):
     async with private_server(home / "nats") as url, connect(url, home / "cache") as bus:
         await create_streams(bus.jetstream)
+        agents = Agents(bus.blobs)
         async with (
             recording(bus, home),
-            staffed(bus, Agents(bus.blobs), **({} if staff else {"inboxes": ()})),
+            staffed(bus, agents, **({} if staff else {"inboxes": ()})),
             serving_console(bus, "default", home, listening) as running,
         ):
-            yield Console(running.url, running.token, home, Client(bus, actor="ada"))
+            yield Console(running.local_url, running.token, home, Client(bus, actor="ada"), agents)
 
 
 @contextmanager
