@@ -6,24 +6,21 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from reprobridge.sandbox.host import HostBackend
-from reprobridge.sandbox.jobs import WORKSPACE, Job, Running
+from reprobridge.sandbox.identity import identity_mounts
+from reprobridge.sandbox.jobs import WORKSPACE, Job, Mount, Running
 
 _ISOLATION = ("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # What programs need to start. The rest of /etc may hold secrets.
 _CONFIGURATION = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts", "/etc/R", "/sys/devices/system/cpu")
 _NETWORK = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/ca-trust")
-_OWN_FILES = {
-    "passwd": "sandbox:x:1000:1000::/tmp/home:/bin/sh\n",
-    "group": "sandbox:x:1000:\n",
-    "hosts": "127.0.0.1 localhost sandbox\n",
-}
+_USER = 1000
 # When the machine runs out of memory between two looks at the job, the kernel ends the job first.
 _PRELUDE = 'echo 1000 >/proc/self/oom_score_adj; ulimit -c 0; exec "$@" </dev/null'
 
 
 def _system_arguments() -> list[str]:
-    arguments = [*_ISOLATION, "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"]
+    arguments = [*_ISOLATION, "--uid", str(_USER), "--gid", str(_USER), "--hostname", "localhost"]
     for path in map(Path, _SYSTEM):
         link = path.is_symlink()
         arguments += ["--symlink", str(path.readlink())] if link else ["--ro-bind-try", str(path)]
@@ -48,28 +45,19 @@ class Bubblewrap(HostBackend):
 
     def start(self, job: Job) -> AbstractAsyncContextManager[Running]:
         arguments = [shutil.which("bwrap") or "bwrap", *_system_arguments()]
-        for name, content in _OWN_FILES.items():
-            if not (job.network and f"/etc/{name}" in _NETWORK):
-                (job.scratch / name).write_text(content)
-                arguments += ["--ro-bind", str(job.scratch / name), f"/etc/{name}"]
+        mounts = [*job.all_mounts, *identity_mounts(job.scratch, _USER, _USER)]
         if job.network:
             arguments.append("--share-net")
-            for name in _NETWORK:
-                arguments += ["--ro-bind-try", name, name]
+            mounts += [Mount(Path(name), name) for name in _NETWORK if Path(name).exists()]
+        else:
+            (job.scratch / "hosts").write_text("127.0.0.1 localhost\n")
+            mounts.append(Mount(job.scratch / "hosts", "/etc/hosts"))
         for device in Path("/dev").glob("nvidia*") if job.gpu else ():
             arguments += ["--dev-bind", str(device), str(device)]
-        for mount in job.all_mounts:
+        for mount in mounts:
             arguments += ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
         # Every place that can be written lies in the scratch folder, where it counts as disk use.
-        arguments += [
-            "--bind",
-            str(job.scratch / "shm"),
-            "/dev/shm",
-            "--remount-ro",
-            "/dev",
-            "--remount-ro",
-            "/",
-        ]
+        arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
         # An experiment's variables, such as LD_PRELOAD, must not act on bubblewrap itself.
         for name, value in job.all_env.items():
             arguments += ["--setenv", name, value]

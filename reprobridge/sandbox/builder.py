@@ -4,13 +4,16 @@ import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 
 from reprobridge.domain import limits
+from reprobridge.domain.digests import derive_id
 from reprobridge.domain.readings import shown
 from reprobridge.sandbox.cache import Cache
 from reprobridge.sandbox.folders import read_inside
 from reprobridge.sandbox.indexes import Indexes
+from reprobridge.sandbox.interpreters import OWN_PYTHON, nearest_first
 from reprobridge.sandbox.jobs import TEMPORARY, Backend, Interpreter, Job, Limits, Mount, Unavailable
 from reprobridge.sandbox.supervision import supervise
 
@@ -39,8 +42,27 @@ class Builder:
 
     @asynccontextmanager
     async def bench(self, interpreter: Interpreter, *mounts: Mount) -> AsyncIterator["Bench"]:
+        uv = self.backend.uv or await self._fetch_uv()
         async with self.cache.scratch() as scratch:
-            yield Bench(self, interpreter, scratch, (Mount(await self.backend.uv(), UV), *mounts))
+            yield Bench(self, interpreter, scratch, (Mount(uv, UV), *mounts))
+
+    async def own_interpreter(self) -> Interpreter:
+        """The one for ReproBridge's own tools, and for code that asks for none."""
+        return await self.backend.interpreter(
+            [*nearest_first(OWN_PYTHON, await self.backend.pythons()), OWN_PYTHON][0], None
+        )
+
+    async def _fetch_uv(self) -> Path:
+        """The same release as this machine's, built for the containers' system."""
+        interpreter, wanted = await self.own_interpreter(), f"uv=={metadata.version('uv')}"
+
+        async def fill(folder: Path) -> None:
+            async with self.cache.scratch() as scratch:
+                bench = Bench(self, interpreter, scratch, (Mount(folder, "/tools", writable=True),))
+                pip = (interpreter.executable, "-m", "pip")
+                await bench.building(*pip, "install", "--only-binary=:all:", "--target", "/tools", wanted)
+
+        return await self.cache.entry("tools", derive_id(wanted, interpreter.identity), fill) / "bin" / "uv"
 
 
 @dataclass(frozen=True)

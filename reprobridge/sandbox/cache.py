@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import platformdirs
 from filelock import FileLock, Timeout
 
 from reprobridge.sandbox.folders import remove
@@ -15,8 +16,8 @@ _WAIT_SECONDS = 0.05
 
 
 class Cache:
-    def __init__(self, root: Path) -> None:
-        self.root = root.expanduser().resolve()
+    def __init__(self, root: str) -> None:
+        self.root = Path(root or platformdirs.user_cache_dir("reprobridge")).expanduser().resolve()
         self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
 
     def folder(self, name: str) -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from reprobridge.domain.limits import MIB
 from reprobridge.sandbox.folders import read_inside
 from reprobridge.sandbox.installation import inside_script
-from reprobridge.sandbox.jobs import ENVIRONMENT, TEMPORARY, WORKSPACE, Interpreter
+from reprobridge.sandbox.jobs import ENVIRONMENT, HOME, TEMPORARY, WORKSPACE, Interpreter
 
 _SCRIPT = ".hint"
 _SYSTEM = (ENVIRONMENT, "/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/var", "/run")
@@ -26,7 +26,7 @@ def missing_files(scratch: Path, interpreter: Interpreter, touched: set[str]) ->
     names = set()
     for line in noted.splitlines():
         name = line.removeprefix(f"{WORKSPACE}/").removeprefix(f"{scratch}/workspace/")
-        name = name.replace(f"{TEMPORARY}/home/", "~/", 1) if name.startswith(f"{TEMPORARY}/home/") else name
+        name = "~" + name.removeprefix(HOME) if name.startswith(f"{HOME}/") else name
         path = PurePosixPath(name)
         if (
             path.suffix not in {"", *_SOURCES}

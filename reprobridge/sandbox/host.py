@@ -34,7 +34,8 @@ class HostBackend:
             raise Unavailable(f"Python {version} is not installed here (see `reprobridge doctor`)")
         return self._interpreters[version]
 
-    async def uv(self) -> Path:
+    @property
+    def uv(self) -> Path:
         return Path(find_uv_bin())
 
     @asynccontextmanager

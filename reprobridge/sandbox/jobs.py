@@ -13,6 +13,7 @@ from reprobridge.domain.evidence import Ending
 WORKSPACE = "/workspace"
 ENVIRONMENT = "/environment"
 TEMPORARY = "/tmp"
+HOME = f"{TEMPORARY}/home"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
@@ -40,6 +41,8 @@ class Interpreter:
     identity: str
     mounts: tuple[Mount, ...] = ()
     image: str | None = None
+    # An image that the experiment names is wanted for the packages in it.
+    own_packages: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class Job:
         return (
             Mount(self.scratch / "workspace", WORKSPACE, writable=True),
             Mount(self.scratch / "tmp", TEMPORARY, writable=True),
+            Mount(self.scratch / "shm", "/dev/shm", writable=True),
             *self.interpreter.mounts,
             *self.mounts,
         )
@@ -76,7 +80,7 @@ class Job:
     def all_env(self) -> dict[str, str]:
         return {
             "PATH": SYSTEM_PATH,
-            "HOME": f"{TEMPORARY}/home",
+            "HOME": HOME,
             "LANG": "C.UTF-8",
             "USER": "sandbox",
             **self.env,
@@ -110,8 +114,9 @@ class Backend(Protocol):
         """An image brings its own version. Raises Unavailable."""
         ...
 
-    async def uv(self) -> Path:
-        """A uv program that runs inside the sandbox."""
+    @property
+    def uv(self) -> Path | None:
+        """This machine's uv, if it runs inside the sandbox."""
         ...
 
     def start(self, job: Job) -> AbstractAsyncContextManager[Running]: ...

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import platformdirs
 import psutil
 
 from reprobridge.domain import limits
@@ -46,7 +45,7 @@ def open_lab(settings: SandboxSettings, blobs: Blobs) -> Lab:
 class SandboxLab:
     def __init__(self, settings: SandboxSettings, blobs: Blobs) -> None:
         self.blobs = blobs
-        self._cache = Cache(Path(settings.cache or platformdirs.user_cache_dir("reprobridge")))
+        self._cache = Cache(settings.cache)
         self._backend = choose_backend(settings, self._cache)
         for kind in ("scratch", "resolutions", "environments"):
             self._cache.sweep(kind, settings.cache_days * 86400)

@@ -42,8 +42,7 @@ async def supervise(backend: Backend, job: Job) -> Outcome:
             status = await exited
             with suppress(TimeoutError):
                 await asyncio.wait_for(reader, _DRAIN_SECONDS)
-            if ending is None and status:
-                ending = await running.excess()
+            ending = ending or await running.excess()
         finally:
             for task in (exited, reader, *guards):
                 task.cancel()

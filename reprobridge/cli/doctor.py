@@ -1,0 +1,114 @@
+"""`reprobridge doctor`: says what is missing and how to get it."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+import click
+
+from reprobridge.cli.options import Invocation, print_json, shared_options
+from reprobridge.cli.remedies import advice, install_commands
+from reprobridge.cli.terminal import console, plain, table
+
+_OLD_PYTHONS = ("2.7", "3.6", "3.7", "3.8")
+
+
+class Check(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+    # Without it, nothing runs; the others limit what can be reproduced.
+    required: bool = True
+
+
+@click.command()
+@click.option("--install", is_flag=True, help="Install what is missing with the system's package manager.")
+@click.option("--quiet", is_flag=True, help="Print only what keeps ReproBridge from running.")
+@shared_options
+def doctor(invocation: Invocation, install: bool, quiet: bool) -> None:
+    """Say what is missing, and how to get it. The exit status is 1 if ReproBridge cannot run without it.
+
+    \b
+    Example:
+      reprobridge doctor --install
+    """
+    checks = _examine(invocation)
+    if install and _install([check.name for check in checks if not check.ok], invocation):
+        checks = _examine(invocation)
+    blocking = [check for check in checks if check.required and not check.ok]
+    if invocation.json:
+        rows = [{**check._asdict(), "fix": None if check.ok else advice(check.name)} for check in checks]
+        print_json({"ok": not blocking, "checks": rows})
+    elif shown := blocking if quiet else checks:
+        lines = table("part", "state", "detail")
+        for check in shown:
+            state = (
+                ("ok", "green")
+                if check.ok
+                else ("missing", "red")
+                if check.required
+                else ("optional", "yellow")
+            )
+            detail = check.detail if check.ok else f"{check.detail}\n{advice(check.name)}"
+            lines.add_row(check.name, plain(*state), plain(detail))
+        console(stderr=quiet).print(lines)
+    if blocking:
+        sys.exit(1)
+
+
+def _examine(invocation: Invocation) -> list[Check]:
+    from uv import find_uv_bin
+
+    from reprobridge.bus.server import find_nats_server
+
+    server, git = find_nats_server(), shutil.which("git")
+    try:
+        uv = Check("uv", True, find_uv_bin())
+    except FileNotFoundError:
+        uv = Check("uv", False, "It builds the environments.")
+    return [
+        Check(
+            "nats-server",
+            bool(server),
+            server or "It carries the events, unless --nats names a server.",
+            not invocation.nats,
+        ),
+        *_sandbox(invocation),
+        uv,
+        Check("git", bool(git), git or "It fetches a repository that is given as a URL.", required=False),
+    ]
+
+
+def _sandbox(invocation: Invocation) -> list[Check]:
+    from reprobridge.sandbox.backends import NoSandbox, choose_backend
+    from reprobridge.sandbox.cache import Cache
+
+    settings = invocation.settings.sandbox
+    try:
+        backend = choose_backend(settings, Cache(settings.cache))
+    except NoSandbox as error:
+        return [Check("sandbox", False, f"Experiments cannot run: {error.cause}.")]
+    name = "none: experiments run with all of your rights" if backend.name == "none" else backend.name
+    versions = asyncio.run(backend.pythons())
+    detail = ", ".join(versions) or "None."
+    if lacking := [version for version in _OLD_PYTHONS if version not in versions]:
+        detail += f". Older code may need {', '.join(lacking)}."
+    return [Check("sandbox", True, name), Check("interpreters", not lacking, detail, required=not versions)]
+
+
+def _install(names: list[str], invocation: Invocation) -> bool:
+    """Whether anything was tried. What a failed command leaves missing is reported afterwards."""
+    if shutil.which("bwrap") or invocation.settings.sandbox.backend == "docker":
+        names = [name for name in names if name != "sandbox"]
+    commands = install_commands(names)
+    for command in commands:
+        # Without a terminal nobody can type a password.
+        words = ["sudo", "-n", *command[1:]] if command[0] == "sudo" and not os.isatty(0) else command
+        click.echo(f"Running: {shlex.join(words)}", err=True)
+        if shutil.which(words[0]):
+            subprocess.run(words, stdout=sys.stderr, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
+    return bool(commands)
