@@ -71,7 +71,10 @@ class Model:
                 raise NoReply(f"its budget of {budget:,} {unit} ended")
 
     async def _replayed(self, blank: ModelCalled) -> ModelCalled:
-        calls = await asyncio.to_thread(recorded_calls, self._settings.replay)
+        try:
+            calls = await asyncio.to_thread(recorded_calls, self._settings.replay)
+        except (NoReply, OSError) as error:
+            return replace(blank, problem=str(error), replayed=True)
         past = calls.get((self.name, blank.prompt_digest))
         if past is None:
             return replace(blank, problem="the replayed log has no call with this prompt", replayed=True)

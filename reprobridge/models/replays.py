@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from reprobridge.domain.digests import Digest
-from reprobridge.domain.errors import InputError
 from reprobridge.domain.events.models import ModelCalled
+from reprobridge.models.completions import NoReply
 
 _MARK = f'"type":"{ModelCalled.tag()}"'.encode()
 
@@ -26,6 +26,6 @@ def recorded_calls(export: str) -> dict[tuple[str, Digest], ModelCalled]:
                 try:
                     call = msgspec.json.decode(line, type=_Line).event
                 except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                    raise InputError(f"{export}, line {number}: no recorded call: {error}.") from None
+                    raise NoReply(f"{export}, line {number}, is no recorded call: {error}") from None
                 calls[call.model, call.prompt_digest] = call
     return calls

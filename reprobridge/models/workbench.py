@@ -30,6 +30,7 @@ from reprobridge.models.port import Model
 from reprobridge.models.reading import MASK_NOTE, Files, Shelf, described, page_of, paper_tools
 
 _OUTPUT_CHARACTERS = 4_000
+_COMMAND_CHARACTERS = 4_000
 _METHOD = f"""
 Keep the method, the data, the metric and the scale as the paper has them:
 never shrink the task, generate data, or write a result into the code. Experiments have no network.
@@ -102,6 +103,11 @@ class Draft(NamedTuple):
     setup: Setup
     environment: Environment
     changes: tuple[Change, ...]
+
+
+def _check_command(command: str) -> None:
+    if "\0" in command or len(command) > _COMMAND_CHARACTERS:
+        raise Refused(f"a command has at most {_COMMAND_CHARACTERS} characters, and no NUL. Write a file.")
 
 
 class Workbench:
@@ -199,8 +205,7 @@ class Workbench:
         return lock
 
     async def _run(self, call: Run) -> str:
-        if "\0" in call.command:
-            raise Refused("a command holds no NUL character.")
+        _check_command(call.command)
         self._lock = self._lock or await self._built(self._environment)
         result = await self._lab.shell(
             self._shelf.tree, self._lock, call.command, timeout_seconds=self._timeout_seconds
@@ -223,8 +228,7 @@ class Workbench:
             )
         except ValueError as error:
             raise Refused(str(error)) from None
-        if "\0" in call.command:
-            raise Refused("a command holds no NUL character.")
+        _check_command(call.command)
         self._lock = self._lock or await self._built(self._environment)
         setup = Setup(tree=self._shelf.tree, lock=self._lock, experiment=experiment)
         written = {change.path for change in self._changes}

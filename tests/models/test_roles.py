@@ -1,5 +1,7 @@
 """Each role against the scripted server, with the real sandbox."""
 
+import random
+
 import pytest
 from msgspec.structs import replace
 
@@ -122,6 +124,51 @@ async def test_what_a_model_may_not_do_is_refused(calls, words, server, from_raw
     reproduction = await from_raw(CODE)
     assert words in server.requests[-1].result
     assert "made no experiment" in reproduction.failure
+
+
+def nonsense(request):
+    """Calls of every tool, whose arguments have the right types and no sense."""
+    rng = random.Random(len(request.body["messages"]))
+    words = [
+        "",
+        " ",
+        "run.py",
+        "/",
+        ".",
+        "\0",
+        "(",
+        "(.)",
+        "a(b*)*c",
+        "▮",
+        "é" * 300,
+        "nan",
+        "9.9",
+        "'",
+        "87.5",
+    ]
+    junk = {
+        "string": lambda: rng.choice(words),
+        "integer": lambda: rng.choice([-1, 0, 1, 4, 10**30]),
+        "array": lambda: rng.choice([[], ["nan"], ["("]]),
+        "object": lambda: {rng.choice(words): rng.choice(words)},
+    }
+    calls = [
+        (
+            tool["name"],
+            {
+                name: junk[kind.get("type", "string")]()
+                for name, kind in tool["parameters"]["properties"].items()
+            },
+        )
+        for tool in (each["function"] for each in request.body["tools"] * 2)
+    ]
+    return Say(calls=tuple(calls))
+
+
+async def test_nonsense_makes_no_experiment_and_raises_nothing(server, from_raw):
+    server.script = nonsense
+    assert "made no experiment" in (await from_raw(CODE)).failure
+    assert len(server.requests) > 3
 
 
 async def test_the_key_is_not_in_the_sandbox(server, from_raw, monkeypatch):

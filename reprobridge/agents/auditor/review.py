@@ -118,7 +118,7 @@ def _boundary(call: Push, case: Case) -> Boundary:
     quoted = any(f"{quote}{call.name}{quote}" in text for text in case.code.values() for quote in "'\"")
     if not (quoted and re.fullmatch(r"--?[A-Za-z][\w-]*|[A-Z][A-Z\d_]+", call.name)):
         raise Refused("the code that ran has no such flag or variable.")
-    if not 0 < len(call.values) <= _MOST_VALUES:
-        raise Refused(f"give 1 to {_MOST_VALUES} values.")
+    if not 0 < len(call.values) <= _MOST_VALUES or not all(abs(value) < 1e15 for value in call.values):
+        raise Refused(f"give 1 to {_MOST_VALUES} ordinary numbers.")
     flag = call.name if call.name.startswith("-") else None
     return Boundary(flag=flag, variable=None if flag else call.name, values=tuple(call.values))
