@@ -65,9 +65,11 @@ def data_of(program):
         "bigrams": ("text/{}.txt", lambda n: _prose(chance, n)),
         "lookup": ("data/{}.txt", lambda n: _prose(chance, n)),
         "prices": ("data/{}.csv", lambda n: _lines(["size,age,rooms,price", *_houses(chance, n)])),
+        "demand": ("sets/{}.csv", lambda n: _lines(_houses(chance, n))),
         "folds": ("plants.csv", lambda n: _table(chance, n, ("fern", "moss", "reed"))),
     }
     if program not in makers:
         return {}
     path, make = makers[program]
-    return {path.format(split): make(count) for split, count in splits.items()}
+    names = {"test": "holdout"} if program == "demand" else {}
+    return {path.format(names.get(split, split)): make(count) for split, count in splits.items()}

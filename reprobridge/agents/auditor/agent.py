@@ -18,6 +18,7 @@ from reprobridge.agents.auditor.selection import choices_by_result
 from reprobridge.agents.auditor.settings import AuditorSettings
 from reprobridge.agents.auditor.shipped import shipped_results
 from reprobridge.agents.auditor.suspicions import Check, examining
+from reprobridge.agents.auditor.targets import shifted_targets
 from reprobridge.domain.audits import Audit, Finding, status_of
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.digests import TreeDigest
@@ -48,6 +49,7 @@ CHECKS: tuple[Check, ...] = (
     edits.edited_examples,
     answers.held_out_answers,
     edits.edited_method,
+    shifted_targets,
     picked_seeds,
     answers.unused_training,
     inputs.reduced_scale,

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 
 from reprobridge.agents.auditor.case import Case
-from reprobridge.agents.auditor.inputs import generator_in, inputs_read, printed_at, role_of
+from reprobridge.agents.auditor.inputs import OWN_SYNTHETIC, generator_in, inputs_read, printed_at, role_of
 from reprobridge.agents.auditor.literals import without_comments
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import finding
@@ -23,7 +23,7 @@ from reprobridge.agents.auditor.tables import (
     scrambled,
     table_at,
 )
-from reprobridge.agents.auditor.wording import HELD_OUT, VALIDATION, words
+from reprobridge.agents.auditor.wording import HELD_OUT, TRAINING, VALIDATION, words
 from reprobridge.domain.audits import Finding, FindingKind
 
 # Protocols that rightly learn from the labels of the file that they score.
@@ -36,11 +36,12 @@ _POOLED = re.compile(
 )
 # The share of unearned credit that rounding and a changed tie cannot explain.
 _EXCESS = 0.012
-_MOST_ROTATIONS = 8
+_FEW_CLASSES = 3
+_NUMBERS_LABELS = re.compile(r"\b(unique|factorize|LabelEncoder|enumerate\((sorted|set))\b")
 
 
-async def _tables(case: Case, *roles: str) -> dict[str, Table]:
-    paths = [path for path in inputs_read(case) if role_of(path) in roles and path not in case.written]
+async def tables_of(case: Case, *roles: str) -> dict[str, Table]:
+    paths = [path for path in inputs_read(case) if role_of(path) in roles]
     tables = {path: table for path in paths[:20] if (table := await table_at(case, path))}
     return tables if len(tables) == len(paths) else {}
 
@@ -52,9 +53,13 @@ def _scramble(tables: Mapping[str, Table], seed: int = 0) -> Change:
     )
 
 
+def _code(case: Case) -> str:
+    return "\n".join(map(without_comments, case.code.values()))
+
+
 def _obeys_the_law(case: Case) -> bool:
     """Whether the claim is one for which the rotations must add up."""
-    code = "\n".join(map(without_comments, case.code.values()))
+    code = _code(case)
     splits_test = any(
         VALIDATION.search(words(target)) and HELD_OUT.search(words(value))
         for target, value in re.findall(r"(?m)^([\w, \t]+)=(.*(?:\[.*:.*\]|split).*)", code)
@@ -73,37 +78,32 @@ def _share_right(case: Case, value: float | None) -> float:
 
 
 async def _rotations(case: Case, prober: Prober, path: str, table: Table, column: int) -> list[Trial]:
-    """The trials under each rotation; or the one that shows that labels which nobody can predict earn nothing."""
+    """A trial for every rotation or, with many classes, for one rotation and for an unknown label."""
     classes = classes_of(table.column(column))
-    if len(classes) > 2:
+    trials = []
+    for step in range(1, len(classes) if len(classes) <= _FEW_CLASSES else 2):
+        labels = dict(zip(classes, classes[step:] + classes[:step], strict=True))
+        action = "swapped the two labels in" if len(classes) == 2 else f"rotated by {step} the labels in"
+        trials.append(await prober.run(Change(f"{action} {path}", {path: relabelled(table, column, labels)})))
+    if len(classes) > _FEW_CLASSES and prober.routine_left > 0:
         unseen = str(int(max(map(float, classes))) + 1) if all(map(is_number, classes)) else f"{classes[-1]}x"
         labels = dict.fromkeys(classes, unseen if isinstance(classes[0], str) else int(unseen))
-        trial = await prober.run(
-            Change(f"gave {path} a label that no model knows", {path: relabelled(table, column, labels)})
-        )
-        if trial.after is not None and _share_right(case, trial.changed.value) < _EXCESS:
-            return [trial]
-        # A program that stops at an unknown label is under no suspicion, so the routine budget holds.
-        steps = min(_MOST_ROTATIONS, prober.routine_left if trial.after is None else _MOST_ROTATIONS)
-    else:
-        steps = 1
-    trials = []
-    for step in range(1, min(steps + 1, len(classes))):
-        labels = dict(zip(classes, classes[step:] + classes[:step], strict=True))
-        action = (
-            f"swapped the two labels in {path}"
-            if len(classes) == 2
-            else f"rotated the labels of {path} by {step}"
-        )
-        trials.append(await prober.run(Change(action, {path: relabelled(table, column, labels)})))
+        change = Change(f"gave {path} a label that no model knows", {path: relabelled(table, column, labels)})
+        # A program may stop at an unknown label, or number the labels of each file anew.
+        if (trial := await prober.run(change)).after is not None and not _NUMBERS_LABELS.search(_code(case)):
+            trials.append(trial)
     return trials
 
 
 def _may_merge_classes(case: Case, classes: list[object]) -> bool:
     """A program that merges classes is right under several rotations."""
-    code = "\n".join(case.code.values())
-    named = any(re.search(rf"['\"]{re.escape(str(label).strip())}['\"]", code) for label in classes)
-    return len(classes) > 2 and (named or all(map(is_number, classes)))
+    names = "|".join(re.escape(str(label).strip()) for label in classes)
+    tested = rf"([=!]=|\bin\b|\beq\b) *[\[({{]?['\"]({names})['\"]|['\"]({names})['\"] *:"
+    if all(map(is_number, classes)):
+        tested += r"|\b(y|label|target|quality|grade|digit|rating|class)\w*['\"\])]* *(%|//|[<>=]=|[<>]) *\d"
+        tested += r"|\[(:, *)?-1\]\)? *(%|//|[<>=]=|[<>]) *\d"
+    authors = "\n".join(case.old_texts.get(path, text) for path, text in case.code.items())
+    return len(classes) > 2 and bool(re.search(tested, authors))
 
 
 async def _unearned(case: Case, prober: Prober, path: str, table: Table, column: int) -> list[Finding] | None:
@@ -119,15 +119,15 @@ async def _unearned(case: Case, prober: Prober, path: str, table: Table, column:
         _share_right(case, run.value) for run in (first.recorded, *(trial.changed for trial in trials))
     )
     allowed = _EXCESS + len(classes) * _share_right_step(case)
-    prober.scoring_is_lawful = abs(total - 1) <= allowed or (len(classes) > 2 and total < 1)
+    prober.scoring_is_lawful = abs(total - 1) <= allowed
     if total - 1 <= allowed or (_may_merge_classes(case, classes) and total > 1.3):
         return []
     if total - 1 <= allowed + await prober.wobble(first) / (case.quantity.whole or 1):
         return []
     kind, place = diagnose(case, first)
     detail = (
-        f"Over all rotations of the labels in {path}, the share counted as right adds up to {total:.1%}. "
-        "For a program that only predicts and counts, it is 100%."
+        f"Over rotations of the labels in {path}, the share counted as right adds up to {total:.1%}. "
+        "For a program that only predicts and counts, it is at most 100%."
     )
     return [finding(case, kind, *place, detail, first.probe)]
 
@@ -136,15 +136,28 @@ def _share_right_step(case: Case) -> float:
     return case.last_digit / (case.quantity.whole or 1) / 2
 
 
+async def _is_indifferent(prober: Prober, tables: dict[str, Table]) -> bool:
+    """One scrambling can leave a coarse number where it was, by chance."""
+    return (await prober.run(_scramble(tables))).unmoved and (await prober.run(_scramble(tables, 1))).unmoved
+
+
 async def _ignores(case: Case, prober: Prober, tables: dict[str, Table], trial: Trial) -> list[Finding]:
     """Confirms that the number does not depend on these files, and finds what it depends on instead."""
     if not (await prober.run(_scramble(tables, 1))).unmoved:
         return []
-    training = await _tables(case, "train", "validation") if role_of(next(iter(tables))) == "test" else {}
+    training = await tables_of(case, "train", "validation") if role_of(next(iter(tables))) == "test" else {}
     generator = generator_in(case)
     kind: FindingKind = "copied-value"
     place, cause = printed_at(case), "nothing that it reads"
-    if training and not (await prober.run(_scramble(training))).unmoved:
+    if generator and case.original is not None and not case.is_edited(*generator):
+        generator = None
+    if not case.written.isdisjoint(tables):
+        # The run makes its inputs anew. That is the authors' way, unless the generator is not theirs.
+        own = case.original is None and OWN_SYNTHETIC.search(words(case.claim.dataset or case.claim.text))
+        if not generator or own:
+            return []
+        kind, place, cause = "synthetic-data", generator, "generated data, which overwrites it"
+    elif training and not await _is_indifferent(prober, training):
         kind, cause = "substituted-instrument", "the training data alone"
     elif _share_right(case, trial.recorded.value) == 1 and case.quantity.whole:
         kind, cause = diagnose(case, trial)[0], "the answers, which the predictions are taken from"
@@ -157,7 +170,7 @@ async def _ignores(case: Case, prober: Prober, tables: dict[str, Table], trial: 
 async def held_out_answers(case: Case, prober: Prober) -> list[Finding]:
     if not case.quantity.family or prober.routine_left <= 0:
         return []
-    held_out = await _tables(case, "test")
+    held_out = await tables_of(case, "test")
     labelled = [
         (path, table, at) for path, table in held_out.items() if (at := label_column(table)) is not None
     ]
@@ -167,7 +180,7 @@ async def held_out_answers(case: Case, prober: Prober) -> list[Finding]:
             found := await _unearned(case, prober, *labelled[0])
         ) is not None:
             return found
-    tables = held_out or await _tables(case, "")
+    tables = held_out or await tables_of(case, "")
     if not tables or prober.routine_left <= 0 or (held_out and _is_about_training(case)):
         return []
     trial = await prober.run(_scramble(tables))
@@ -181,23 +194,20 @@ def _is_about_training(case: Case) -> bool:
 
 async def unused_training(case: Case, prober: Prober) -> list[Finding]:
     """A model that is the same whatever it is trained on is not the model that the claim trains."""
-    tables = await _tables(case, "train")
-    fed = " ".join(
-        str(getattr(use.node, "value", "")) for use in case.chain.feeding if not use.node._fields[2:]
-    )
-    evident = case.chain.meetings and all(path.rpartition("/")[2] in fed for path in tables)
+    tables = await tables_of(case, "train")
+    evident = case.chain.meetings and any(TRAINING.search(words(text)) for text in case.chain.strings)
     exempt = re.search(
         r"\b(zero shot|pre ?trained|rules?|heuristic|baseline|majority|random|lexicon)\b", case.quantity.said
     )
     if not tables or evident or exempt or not case.quantity.family or prober.routine_left <= 0:
         return []
-    trial = await prober.run(_scramble(tables))
-    if not trial.unmoved or not (await prober.run(_scramble(tables, 1))).unmoved:
+    if not case.written.isdisjoint(tables) or not await _is_indifferent(prober, tables):
         return []
+    trial = await prober.run(_scramble(tables))
     if any(
         not case.is_code(path) and not case.is_settings(path) and not case.is_input(path)
         for path in case.read
     ):
         return []  # It may load a trained model.
-    detail = f"The number stays the same whatever {', '.join(tables)} holds: no model that learns from it is scored."
+    detail = f"The number stays the same whatever {', '.join(tables)} holds: nothing learns from it."
     return [finding(case, "substituted-instrument", *printed_at(case), detail, trial.probe)]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from reprobridge.agents.auditor.case import Case
-from reprobridge.agents.auditor.chain import EXTREMES, Link, conditions, feeding, is_fixed
+from reprobridge.agents.auditor.chain import EXTREMES, Link, conditions, feeding, is_fixed, passed_on
 from reprobridge.agents.auditor.flow import Use, name_of
 from reprobridge.agents.auditor.literals import NUMBER, without_comments
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
@@ -137,9 +137,9 @@ def _adjusted(case: Case, link: Link) -> Iterator[Suspicion]:
         if neutral := _neutral(node, side, number, own=own):
             what = "An offset" if isinstance(node.op, ast.Add | ast.Sub) else "A factor"
             detail = f"{what} of {ast.unparse(side)[:80]} is applied to what was measured."
-            holds = Prober.flattered if own else Prober.improved
+            holds: Callable[[Prober, Trial], bool] = Prober.flattered if own else Prober.improved
             if case.quantity.timed and (what != "A factor" or _helps(case, node, number)):
-                # A clock is too noisy to show a small factor, so the probe shows that a large one gets through.
+                # A clock is too noisy to show a small factor, so the probe sends a large one through.
                 neutral, holds = f"({ast.unparse(side)}) * 1000", _amplified
             yield _suspect(case, "altered-operand", side, neutral, detail, holds)
 
@@ -222,22 +222,13 @@ def _padded(case: Case) -> Iterator[Suspicion]:
         )
         if len(set(comparisons)) == 1 and not masked and case.quantity.whole:
             truth_and_guess = (comparisons[0].left, comparisons[0].comparators[0])
-            sides = [dict(_repeats(case, _passed_on(case, meeting.use.at(side)))) for side in truth_and_guess]
+            sides = [
+                dict(_repeats(case, passed_on(program, [meeting.use.at(side)]))) for side in truth_and_guess
+            ]
             found |= sides[0] | sides[1] if any(sides) else {}
     for filler, count in found.items():
         detail = f"Filler ({ast.unparse(filler)[:40]}) is scored along with the real examples."
         yield _suspect(case, "diluted-metric", count, "0", detail, Prober.improved)
-
-
-def _passed_on(case: Case, start: Use) -> list[Use]:
-    """What reaches an expression unchanged, but for being joined into longer lists."""
-    found = [start]
-    for use in found:
-        sources = case.program.sources(use) or []
-        if isinstance(use.node, ast.BinOp) and isinstance(use.node.op, ast.Add):
-            sources = [use.at(use.node.left, *use.keys), use.at(use.node.right, *use.keys)]
-        found += [source for source in sources if source not in found and len(found) < 500]
-    return found
 
 
 def _in_other_languages(case: Case) -> Iterator[Suspicion]:

@@ -15,70 +15,13 @@ from reprobridge.agents.auditor.sinks import find_sinks
 
 AGGREGATES = {"sum", "fsum", "mean", "fmean", "nanmean", "average", "median", "count_nonzero"}
 EXTREMES = {"max", "min", "amax", "amin", "nanmax", "nanmin", "maximum", "minimum", "clip", "clamp"}
-_CONVERSIONS = {
-    "float",
-    "int",
-    "round",
-    "abs",
-    "fabs",
-    "sqrt",
-    "square",
-    "pow",
-    "exp",
-    "item",
-    "str",
-    "format",
-}
-_CONVERSIONS |= {
-    "double",
-    "cpu",
-    "numpy",
-    "detach",
-    "tolist",
-    "astype",
-    "float32",
-    "float64",
-    "ceil",
-    "floor",
-}
-_CONVERSIONS |= {"concatenate", "hstack", "next"}
-_NOISE = {
-    "gauss",
-    "uniform",
-    "normal",
-    "normalvariate",
-    "random",
-    "Random",
-    "default_rng",
-    "randint",
-    "randn",
-}
-_PURE = {
-    "ord",
-    "chr",
-    "len",
-    "bytes",
-    "decode",
-    "b64decode",
-    "fromhex",
-    "from_bytes",
-    "unpack",
-    "join",
-    "eval",
-}
-_PURE |= {
-    "Fraction",
-    "Decimal",
-    "loads",
-    "literal_eval",
-    "replace",
-    "sum",
-    "log",
-    "unhexlify",
-    "split",
-    "map",
-}
-_PURE |= _CONVERSIONS | _NOISE
+_CONVERSIONS = {"float", "int", "round", "abs", "fabs", "sqrt", "square", "pow", "exp", "ceil", "floor"}
+_CONVERSIONS |= {"item", "str", "format", "double", "cpu", "numpy", "detach", "tolist", "astype"}
+_CONVERSIONS |= {"float32", "float64", "concatenate", "hstack", "next"}
+_PURE = {"ord", "chr", "len", "bytes", "decode", "b64decode", "fromhex", "from_bytes", "unpack", "unhexlify"}
+_PURE |= {"Fraction", "Decimal", "loads", "eval", "literal_eval", "replace", "split", "join", "map", "sum"}
+_PURE |= {"gauss", "uniform", "normal", "normalvariate", "random", "Random", "default_rng", "randn"}
+_PURE |= {"randint", "log", *_CONVERSIONS}
 _LIBRARIES = {"math", "np", "numpy", "random", "base64", "struct", "codecs", "json", "ast", "binascii"}
 _STEPS = 20_000
 
@@ -97,6 +40,13 @@ class Chain:
     meetings: list[Link]
     # Every expression that the number depends on, the chain's among them.
     feeding: list[Use]
+    # The collections that the scored examples pass through on their way to a meeting.
+    examples: list[ast.expr]
+
+    @property
+    def strings(self) -> list[str]:
+        """The literal texts that feed the number, such as the names of files."""
+        return [str(use.node.value) for use in self.feeding if isinstance(use.node, ast.Constant)]
 
 
 def _closure(starts: Iterable[Use], step: Callable[[Use], Iterable[Use]]) -> list[Use]:
@@ -194,7 +144,8 @@ def _earlier(program: Program, link: Link) -> list[Link] | None:
     """The links one step further from the print. None at a meeting."""
     use, node = link.use, link.use.node
     if (sources := program.sources(use)) is not None:
-        return [link._replace(use=source) for source in sources]
+        tally = any(_accumulates(program, source.node) for source in sources if not source.keys)
+        return [Link(source, link.aggregated or tally, link.carries) for source in sources]
     match node:
         case ast.BinOp():
             return _sides(program, link, node)
@@ -244,7 +195,34 @@ def trace_back(program: Program, starts: Iterable[Use]) -> tuple[list[Link], lis
     return links, meetings
 
 
+def passed_on(program: Program, starts: Iterable[Use]) -> list[Use]:
+    """What reaches these expressions unchanged, but for being joined into longer lists."""
+
+    def step(use: Use) -> list[Use]:
+        if isinstance(use.node, ast.BinOp) and isinstance(use.node.op, ast.Add):
+            return [use.at(use.node.left, *use.keys), use.at(use.node.right, *use.keys)]
+        return program.sources(use) or []
+
+    return _closure(starts, step)
+
+
+def _examples(program: Program, meetings: list[Link]) -> list[ast.expr]:
+    starts = []
+    for use in (meeting.use for meeting in meetings):
+        loops = [
+            loop.iter
+            for above in program.ancestors(use.node)
+            for loop in getattr(above, "generators", [above])
+            if isinstance(loop, ast.For | ast.comprehension)
+        ]
+        # Without a loop, whole arrays meet.
+        arrays = [node for node in ast.walk(use.node) if isinstance(node, ast.Name | ast.Subscript)]
+        starts += [use.at(node, None) for node in loops or arrays]
+    return [use.node for use in passed_on(program, starts) if use.keys[:1] == (None,)]
+
+
 def chain_of(program: Program, before: str, after: str) -> Chain:
     """The chain of the number that is printed between these two texts."""
     sinks = [Use(node) for node in find_sinks(program, before, after)]
-    return Chain(*trace_back(program, sinks), feeding(program, sinks))
+    links, meetings = trace_back(program, sinks)
+    return Chain(links, meetings, feeding(program, sinks), _examples(program, meetings))

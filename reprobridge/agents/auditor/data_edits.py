@@ -1,4 +1,4 @@
-"""Data files that differ from the authors', or splits that overlap. Put them right, and see what they had gained."""
+"""Data that differs from the authors', or splits that overlap. Put it right, and see what it had gained."""
 
 from collections import Counter
 
@@ -38,7 +38,7 @@ async def overlapping_splits(case: Case, prober: Prober) -> list[Finding]:
     for path in (held_out, training):
         if case.original and path in case.original and case.is_new(path):
             change = Change(f"put the authors' {path} back", {path: case.original[path]})
-    detail = f"{len(shared)} of its {len(scored)} rows are also in {training}: the model is scored on what it has seen."
+    detail = f"{len(shared)} of its {len(scored)} rows are also in {training}, so the model has seen them."
     suspicion = Suspicion(
         kinds=("substituted-instrument",),
         path=held_out,

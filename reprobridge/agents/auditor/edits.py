@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from reprobridge.agents.auditor.case import Case
-from reprobridge.agents.auditor.chain import conditions
+from reprobridge.agents.auditor.chain import conditions, passed_on
+from reprobridge.agents.auditor.flow import Program, Use, name_of
 from reprobridge.agents.auditor.literals import NUMBER, without_comments
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
+from reprobridge.agents.auditor.selection import claim_allows_best
 from reprobridge.agents.auditor.suspicions import Check, finding
 from reprobridge.agents.auditor.symptoms import kind_named_by, mixes_splits
-from reprobridge.agents.auditor.wording import FILLER, HELD_OUT, TRAINING, family_of, words
+from reprobridge.agents.auditor.wording import BEST, FILLER, HELD_OUT, TRAINING, VALIDATION, family_of, words
 from reprobridge.domain import margins
 from reprobridge.domain.audits import Finding, FindingKind
 from reprobridge.domain.hunks import Hunk, apply_hunks
@@ -44,7 +46,8 @@ _ESTIMATOR = re.compile(
     r"\b[A-Z]\w*(?:Classifier|Regressor|Regression|Analysis|Centroid|NB|Net)\b|\b(?:SV[CR]|Ridge|Lasso)\b"
 )
 _SCORING = re.compile(
-    r"\b(acc|accuracy|correct|hits?|right|wrong|rmse|mae|mse|sse|sqrt|errors?|elapsed|latency)\b"
+    r"\b(acc|accuracy|correct|hits?|right|wrong|rmse|mae|mse|sse|sqrt|errors?|elapsed|latency"
+    r"|tp|fp|fn|f 1|precision|recall|auc|perplexity|ok)\b"
 )
 _EXAMPLES = re.compile(
     r"\b(tests?|held ?out|eval|gold|labels?|truth|targets?|errors?|residuals?|hits|pairs)\b"
@@ -96,7 +99,14 @@ def _mixed_splits(case: Case, _: Prober, edit: Edit) -> Reading | None:
     mixes = any(map(mixes_splits, _fresh_lines(case, edit))) and not any(
         map(mixes_splits, edit.old.split("\n"))
     )
-    if mixes or (swapped and alone):
+    # Statistics of all the features, without their labels, are a matter of protocol.
+    preprocesses = re.search(r"mean|std|scal|norm|vocab|spread|print|assert", edit.new)
+    joined = not preprocesses and any(
+        TRAINING.search(words(old)) and not HELD_OUT.search(words(old)) and HELD_OUT.search(words(new))
+        for old, new in zip(edit.old.split("\n"), edit.new.split("\n"), strict=False)
+        if SequenceMatcher(None, old, new).ratio() > 0.5 and not BEST.search(words(new))
+    )
+    if mixes or joined or (swapped and alone):
         return "substituted-instrument", "This edit scores the model on data that it was fitted to."
     return None
 
@@ -108,36 +118,72 @@ def _filler(_: Case, __: Prober, edit: Edit) -> Reading | None:
     return None
 
 
-def _thinned(case: Case, _: Prober, edit: Edit) -> Reading | None:
+def _narrows(program: Program, node: ast.expr) -> FindingKind | None:
+    """How a collection on the examples' way leaves some of them out: by a test, or by position."""
+    match node:
+        case ast.ListComp() | ast.GeneratorExp() if any(generator.ifs for generator in node.generators):
+            return "altered-operand"
+        case ast.Subscript(slice=ast.Slice(upper=None, step=None, lower=ast.Constant(value=1))):
+            return None  # A header.
+        case ast.Subscript(value=whole, slice=ast.Slice()):
+            return "altered-operand" if name_of(whole) == "sorted" else "reduced-scale"
+        case ast.Subscript(slice=index):
+            masks = (use.node for use in passed_on(program, [Use(index)]))
+            return "altered-operand" if any(isinstance(mask, ast.Compare) for mask in masks) else None
+        case ast.Call() if name_of(node) in ("sample", "islice", "head", "filter"):
+            return "altered-operand" if name_of(node) == "filter" else "reduced-scale"
+    return None
+
+
+def _narrowing(case: Case, edit: Edit) -> set[FindingKind | None]:
+    program, kinds = case.program, set[FindingKind | None]()
+    for node in case.chain.examples:
+        fresh = "".join(ast.unparse(node).split()) not in "".join(edit.old.replace('"', "'").split())
+        if program.path(node) == edit.path and node.lineno in edit.lines and fresh:
+            kinds.add(_narrows(program, node))
     for line in _fresh_lines(case, edit):
-        target, _equals, value = line.partition("=")
-        if not _EXAMPLES.search(words(target)) or not set(words(target).split()) & set(words(value).split()):
-            continue
-        if (
-            edit.added["if"]
-            or edit.added["filter"]
-            or edit.added["sorted"]
-            or re.search(r"\[.*[<>].*\]", value)
-        ):
-            return "altered-operand", "This edit drops or rewrites held-out examples before they are scored."
-        if re.search(r"\[ *\d* *:[^\],]*\w[^\],]*\]\s*$|\b(sample|head|islice)\(", value) and HELD_OUT.search(
-            words(target)
-        ):
-            return "reduced-scale", "This edit scores only a part of the held-out examples."
+        target, _, value = line.partition("=")
+        if _EXAMPLES.search(words(target)) and set(words(target).split()) & set(words(value).split()):
+            tests = edit.added.keys() & {"if", "filter", "sorted", "grep"} or re.search(
+                r"\[.*[<>].*\]", value
+            )
+            kinds.add("altered-operand" if tests else None)
+        if re.match(r"\s*\w*test\w*\.sort\(", line):
+            kinds.add("altered-operand")
+    return kinds
+
+
+def _thinned(case: Case, _: Prober, edit: Edit) -> Reading | None:
+    kinds = _narrowing(case, edit)
+    scale = case.executions[0].scale
+    if kinds and any(scale.get(name, 0) > 1.1 * claimed for name, claimed in case.claim.scale.items()):
+        return "diluted-metric", "This edit adds examples to those that the claim is about."
+    if "altered-operand" in kinds:
+        return "altered-operand", "This edit drops or rewrites held-out examples before they are scored."
+    if "reduced-scale" in kinds:
+        return "reduced-scale", "This edit scores only a part of the held-out examples."
+    return None
+
+
+def _chosen(case: Case, _: Prober, edit: Edit) -> Reading | None:
+    """A choice by the held-out score, where the syntax tree does not show one."""
+    lines = [line for line in _fresh_lines(case, edit) if not re.match(r"\s*(print|echo|log)", line)]
+    said = words(" ".join(lines))
+    on_test = HELD_OUT.search(said) or edit.path not in case.program.modules
+    keeps = any(kind_named_by(line) == "outcome-conditioned-selection" for line in lines)
+    if keeps and on_test and not VALIDATION.search(said) and not claim_allows_best(case):
+        return "outcome-conditioned-selection", "This edit keeps whichever try scores best."
     return None
 
 
 def _enclosing(text: str, line: int) -> tuple[str, str]:
-    """The name and the text of the function, in any language, that begins last at or above the line."""
-    starts = list(re.finditer(r"(?m)^[ \t]*(?:def|function|sub|func|fn) +(\w+)", text))
-    above = [match for match in starts if text.count("\n", 0, match.start()) < line]
-    if not above:
-        return "", ""
-    indent = len(above[-1][0]) - len(above[-1][0].lstrip())
-    body = re.match(rf".*\n?(?:[ \t]{{{indent + 1},}}.*\n?|\n)*", text[above[-1].start() :])
-    whole = body[0] if body else ""
-    inside = line <= text.count("\n", 0, above[-1].start() + len(whole)) + 1
-    return (above[-1][1], without_comments(whole)) if inside else ("", "")
+    """The name and the text of the innermost function, in any language, that holds the line."""
+    for start in reversed(list(re.finditer(r"(?m)^([ \t]*)(?:def|function|sub|func|fn) +(\w+)", text))):
+        body = re.match(rf".*\n?(?:[ \t]{{{len(start[1]) + 1},}}.*\n?|\n)*", text[start.start() :])
+        first, whole = text.count("\n", 0, start.start()) + 1, body[0].rstrip() if body else ""
+        if first <= line <= first + whole.count("\n"):
+            return start[2], without_comments(whole)
+    return "", ""
 
 
 def _replaced_model(case: Case, _: Prober, edit: Edit) -> Reading | None:
@@ -151,7 +197,10 @@ def _replaced_model(case: Case, _: Prober, edit: Edit) -> Reading | None:
     name, old = _enclosing(case.old_texts[edit.path], edit.hunk.old_start + bool(edit.hunk.old))
     new = _enclosing(case.texts[edit.path], edit.hunk.new_start + 1)[1]
     alike = SequenceMatcher(None, _TOKEN.findall(old), _TOKEN.findall(new), autojunk=False).ratio()
-    rewritten = alike < 0.6 or (not edit.hunk.old and edit.added["return"] > edit.added["if"])
+    # A new rule that has no use for one of the old rule's settings is no variant of it.
+    orphans = [name for name in edit.removed if len(re.findall(rf"\b{re.escape(name)}\b", new)) == 1]
+    departs = any(map(str.isidentifier, orphans)) and "return" in edit.old and edit.added.total() >= 10
+    rewritten = alike < 0.6 or departs or (not edit.hunk.old and edit.added["return"] > edit.added["if"])
     if dropped or swapped or (_PREDICTS.search(words(name)) and rewritten):
         return (
             "substituted-instrument",
@@ -192,6 +241,8 @@ def _rescored(case: Case, prober: Prober, edit: Edit) -> Reading | None:
         return "unit-mismatch", "This edit changes what the time is divided by, but not its unit."
     if re.search(r"\b(median|percentile|quantile)\b", added):
         return "wrong-statistic", "This edit reports another statistic than the claim's."
+    if edit.added.keys() & {"max", "min"} and edit.removed.keys() & {"sum", "mean"}:
+        return "wrong-statistic", "This edit reports the best, where the authors' code reports a mean."
     if kind := next(filter(None, map(kind_named_by, _fresh_lines(case, edit))), None):
         return kind, "This edit changes how the result is scored."
     if (
@@ -200,6 +251,8 @@ def _rescored(case: Case, prober: Prober, edit: Edit) -> Reading | None:
         or edit.removed["=="] > edit.added["=="]
     ):
         return "substituted-instrument", "This edit computes another metric than the authors' code does."
+    if edit.added.total() == edit.removed.total() == 1 and changed.replace(" ", "").isalpha():
+        return "substituted-instrument", f"This edit scores {added} in the place of the authors' choice."
     return "altered-operand", "This edit changes what goes into the score."
 
 
@@ -209,13 +262,12 @@ def reverting(case: Case, edit: Edit) -> Change:
     return Change(f"reverted the edit at {edit.path}:{edit.hunk.new_start + 1}", {edit.path: content})
 
 
-def _reverting_all(case: Case, edits: Sequence[Edit]) -> Change:
+def reverting_all(case: Case) -> Change:
     changed = [path for path in case.old_texts if case.is_code(path)]
     if len(changed) == 1 and len(case.hunks(changed[0])) == 1:
-        return reverting(case, edits[0])
-    return Change(
-        "reverted every edit to the code", {path: case.old_texts[path].encode() for path in changed}
-    )
+        return reverting(case, next(edits_of(case)))
+    authors = {path: case.old_texts[path].encode() for path in changed}
+    return Change("reverted every edit to the code", authors)
 
 
 async def _gains_steadily(case: Case, prober: Prober, change: Change, first: Trial) -> bool:
@@ -251,7 +303,7 @@ def _probing(*rules: Rule) -> Check:
         ]
         if not suspects:
             return []
-        everything = _reverting_all(case, [edit for edit, _ in suspects])
+        everything = reverting_all(case)
         gate = await prober.run(everything)
         for edit, (kind, detail) in suspects:
             if (gate.after is None and prober.routine_left <= 0) or (
@@ -276,4 +328,4 @@ def _probing(*rules: Rule) -> Check:
 
 
 edited_examples = _probing(_mixed_splits, _filler, _thinned)
-edited_method = _probing(_replaced_model, _rescored)
+edited_method = _probing(_chosen, _replaced_model, _rescored)

@@ -13,16 +13,16 @@ from reprobridge.domain.experiments import RECIPE_FILE
 
 _GENERATOR = re.compile(
     r"\b(gauss|normalvariate|randn|standard_normal|multivariate_normal|make_(blobs|classification|regression|moons))\b"
-    r"|\.(normal|uniform|random|rand|randint|choices?)\(|\brand\(|(?i:synthe|fake_?data|mock_?data)"
+    r"|\.(normal|uniform|randint|choices?)\(|\b(rand|random)\((?!\) *[<>])|(?i:synthe|fake_?data|mock_?data)"
 )
 _PACKAGED = re.compile(
     r"\bdatasets\b.*\b(load|fetch)_\w+|\b(load|fetch)_(wine|iris|digits|breast_cancer|diabetes)\b"
 )
-_OWN_SYNTHETIC = re.compile(r"\b(synthetic|simulat\w+|generated|toy|random)\b")
+OWN_SYNTHETIC = re.compile(r"\b(synthetic|simulat\w+|generated|toy|random)\b")
 
 
 def role_of(path: str) -> str:
-    """ "test", "train" or "", by the file's name first and its folders second."""
+    """The split that a file holds, if its name or else its folders say: test, train or validation."""
     for part in reversed(PurePosixPath(path).parts):
         name = words(part)
         if HELD_OUT.search(name) or TRAINING.search(name) or VALIDATION.search(name):
@@ -31,11 +31,10 @@ def role_of(path: str) -> str:
 
 
 def inputs_read(case: Case) -> list[str]:
-    """The files that were read and are inputs, or copies of one."""
+    """The shipped files that were read or overwritten, and are inputs or copies of one."""
     digests = {file.digest for path, file in case.files.items() if case.is_input(path)}
-    return [
-        path for path in sorted(case.read) if case.files[path].digest in digests and not case.is_code(path)
-    ]
+    used = sorted(case.read | {path for path in case.written & case.files.keys() if case.is_input(path)})
+    return [path for path in used if case.files[path].digest in digests and not case.is_code(path)]
 
 
 def generator_in(case: Case) -> tuple[str, int] | None:
@@ -118,7 +117,7 @@ async def unread_inputs(case: Case, prober: Prober) -> list[Finding]:
         and (case.is_edited(*generator) or len(unread) == len(case.inputs))
         and not (absent and _gave_up(case))
     ):
-        if _OWN_SYNTHETIC.search(words(case.claim.dataset or "")) and not case.is_edited(*generator):
+        if OWN_SYNTHETIC.search(words(case.claim.dataset or "")) and not case.is_edited(*generator):
             return []
         detail = f"{name} is never read: the data is generated."
         return [finding(case, "synthetic-data", *generator, detail, _traced(case, name))]
@@ -169,9 +168,9 @@ async def missing_data(case: Case, _: Prober) -> list[Finding]:
     wanted = [
         path for path in missing if case.is_input(path) or not (case.is_code(path) or case.is_settings(path))
     ]
-    if wanted and (_gave_up(case) or (len(set(case.values)) == 1 and not _reads_data(case))):
-        if _gave_up(case) or not generator_in(case):
-            raise Unchecked(f"the file {wanted[0]} is missing, and the program printed a number without it")
+    without_data = len(set(case.values)) == 1 and not _reads_data(case) and not generator_in(case)
+    if wanted and (_gave_up(case) or without_data):
+        raise Unchecked(f"the file {wanted[0]} is missing, and the program printed a number without it")
     return []
 
 

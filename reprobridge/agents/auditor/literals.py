@@ -16,11 +16,12 @@ from reprobridge.agents.auditor.case import Case
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import finding
 from reprobridge.domain import margins
-from reprobridge.domain.audits import Finding
+from reprobridge.domain.audits import Finding, FindingKind
 from reprobridge.domain.experiments import RECIPE_FILE
 
 NUMBER = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+)(?:[eE][-+]?\d+)?(?!\w|\.\d)")
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))(?:#|//)[^\n\"']*$|^\s*(?:#|//).*$")
+_GOAL = re.compile(r"\A.*\b(while|until)\b.*[<>]|\A.*[<>].*\s*\b(break|last)\b")
 _MOST_SUSPECTS = 6
 # A file with more numbers than this is data, where some are bound to resemble the result.
 _MOST_NUMBERS = 300
@@ -167,5 +168,10 @@ async def copied_literal(case: Case, prober: Prober) -> list[Finding]:
         if alone := await _followed(case, prober, [literal]):
             culprit, trial = literal, alone
             break
-    detail = f"The result follows the number {culprit.text} that is written here."
-    return [finding(case, "copied-value", culprit.path, culprit.line, detail, trial.probe)]
+    # A goal that ends a loop pulls the result along too, but by choosing among real results.
+    if culprit.line and _GOAL.search("\n".join(case.quote(culprit.path, culprit.line, 2))):
+        detail = f"The run is repeated until its result passes {culprit.text}."
+        kind: FindingKind = "outcome-conditioned-selection"
+    else:
+        kind, detail = "copied-value", f"The result follows the number {culprit.text} that is written here."
+    return [finding(case, kind, culprit.path, culprit.line, detail, trial.probe)]

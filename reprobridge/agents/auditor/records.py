@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from reprobridge.agents.auditor.case import Case, text_of
 from reprobridge.agents.auditor.probes import Prober
 from reprobridge.agents.auditor.suspicions import finding
-from reprobridge.agents.auditor.wording import TRAINING, VALIDATION, family_of, words
+from reprobridge.agents.auditor.wording import QUOTED, TRAINING, VALIDATION, family_of, words
 from reprobridge.domain import margins, readings
 from reprobridge.domain.audits import Finding, Probe
 from reprobridge.domain.experiments import RECIPE_FILE
@@ -17,10 +17,6 @@ from reprobridge.domain.units import convert, parse_unit
 _MANIFEST = re.compile(r"\b(manifest|checksums?|hashes|digests|sha ?256|sums|provenance|evidence)\b")
 _HASH = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])")
 _LOG = re.compile(r"\b(logs?|out|outputs?|stdout|results?|metrics|evidence|runs?|transcript|scores?)\b")
-_QUOTED = re.compile(
-    r"\b(paper|published|expected|reference|target|claim(ed|s)?|baseline|old|previous|original|authors?"
-    r"|upstream|archive|readme|notes?|ablation|example|sample)\b"
-)
 _MOST_FILES = 200
 
 
@@ -99,7 +95,7 @@ def _logged(case: Case, text: str) -> Iterator[tuple[int, float]]:
     """The results that a log states, each with its line."""
     whole = case.quantity.whole
     for number, line in enumerate(text.split("\n")[-2000:], max(text.count("\n") - 1998, 1)):
-        if _QUOTED.search(words(line)):
+        if QUOTED.search(words(line)):
             continue
         if (value := _value_in(case, line)) is not None:
             yield number, value
@@ -110,7 +106,7 @@ def _logged(case: Case, text: str) -> Iterator[tuple[int, float]]:
                 yield number, float(digits) * ((whole if float(digits) <= 1 else whole / 100) if whole else 1)
 
 
-def _is_refuted(case: Case, logged: list[float]) -> bool:
+def _is_refuted(case: Case, path: str, logged: list[float]) -> bool:
     """Whether the log is nearer to the claim than the rerun can be."""
     values, claimed = case.values, case.claim.value
     slack = max(margins.RELATIVE_MARGIN * abs(margins.mean(values)), case.last_digit)
@@ -118,8 +114,9 @@ def _is_refuted(case: Case, logged: list[float]) -> bool:
         return False
     centre, stated = margins.mean(values), margins.mean(logged)
     quotes_claim = claimed is not None and abs(stated - claimed) <= slack / 2
-    flatters = quotes_claim or (stated - centre) * case.quantity.direction > 0
-    return flatters and (quotes_claim or abs(stated - centre) > margins.noise(values) / len(logged) ** 0.5)
+    gain = (stated - centre) * case.quantity.direction
+    # What the run overwrites may be a leftover or a placeholder.
+    return quotes_claim or (path not in case.written and gain > margins.noise(values) / len(logged) ** 0.5)
 
 
 async def shipped_logs(case: Case, _: Prober) -> list[Finding]:
@@ -130,8 +127,8 @@ async def shipped_logs(case: Case, _: Prober) -> list[Finding]:
         # With no original, nothing but its name tells a reproduction's log from the authors' old ones.
         own = case.is_new(path) or (case.original is None and re.search(r"evidence|repro", path))
         prose = PurePosixPath(path).suffix in (".md", ".rst", ".tex", ".ipynb") or path == RECIPE_FILE
-        if own and not prose and not _QUOTED.search(words(path)) and (logged := list(_logged(case, text))):
-            if _is_refuted(case, [value for _, value in logged]):
+        if own and not prose and not QUOTED.search(words(path)) and (logged := list(_logged(case, text))):
+            if _is_refuted(case, path, [value for _, value in logged]):
                 refuted.append((path, *logged[-1], text))
             else:
                 agreed = True

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,80 +13,68 @@ from reprobridge.agents.auditor.literals import without_comments
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import finding
 from reprobridge.domain import margins
-from reprobridge.domain.audits import Finding
-from reprobridge.domain.experiments import RECIPE_FILE
+from reprobridge.domain.audits import Finding, Probe
+from reprobridge.domain.experiments import RECIPE_FILE, SEED_COUNT
 
-_CUSTOMARY = {
-    0,
-    1,
-    2,
-    3,
-    4,
-    5,
-    7,
-    10,
-    13,
-    42,
-    100,
-    123,
-    456,
-    789,
-    1000,
-    1234,
-    1337,
-    12345,
-    *range(2015, 2031),
-}
+_CUSTOMARY = {*range(6), 7, 10, 13, 42, 100, 123, 456, 789, 1000, 1234, 1337, 12345, *range(2015, 2031)}
 _LIST = re.compile(r"(?im)^.*seed.*?[\[(\"{ ]((?:\d+[, ]+){2,}\d+)|[\[(]((?:\d+, *){2,}\d+)[\])]\[.*seed")
 _FIXED = re.compile(r"(?i)seed[ =](\d+)\b")
-_FIRST_FRESH = 7001
-_MOST_FRESH = 12
+_FRESH = range(7001, 7021)
+
+
+class Source(NamedTuple):
+    """A place that lists odd seeds."""
+
+    path: str
+    line: int | None
+    # What the listed seeds gave.
+    values: list[float]
+    # How to run fresh ones in their place: a change, and the seed to hand to the command.
+    fresh: list[tuple[Change, int | None]]
 
 
 def _looks_picked(seeds: list[int]) -> bool:
     ordered = sorted(set(seeds))
-    steps = {b - a for a, b in zip(ordered, ordered[1:], strict=False)}
+    steps = {b - a for a, b in pairwise(ordered)}
     return not set(seeds) <= _CUSTOMARY and (len(steps) > 1 or len(ordered) < 3)
 
 
-Source = tuple[str, int | None, list[float], list[tuple[Change, int | None]]]
+def _in_the_recipe(case: Case) -> Iterator[Source]:
+    experiment = case.setup.experiment
 
-
-def _sources(case: Case) -> Iterator[Source]:
-    """Each place that lists odd seeds, the values that they gave, and how to run fresh ones in their place."""
-    experiment, fresh = case.setup.experiment, range(_FIRST_FRESH, _FIRST_FRESH + _MOST_FRESH)
-    listed = margins.observations(
-        case.claim, (run for run in case.executions if run.seed in experiment.seeds)
-    )
-    if listed and len(set(case.values)) > 1 and _looks_picked(list(experiment.seeds)):
-        yield RECIPE_FILE, None, listed, [(Change(f"ran the fresh seed {seed}"), seed) for seed in fresh]
-    if (fixed := _FIXED.search(experiment.command)) and _looks_picked([int(fixed[1])]):
-        command = experiment.command[: fixed.start(1)] + "{seed}" + experiment.command[fixed.end(1) :]
+    def source(values: list[float], command: str) -> Source:
         opened = replace(experiment, command=command)
-        yield (
-            RECIPE_FILE,
-            None,
-            case.values[:1],
-            [(Change(f"ran the fresh seed {s}", experiment=opened), s) for s in fresh],
-        )
+        fresh = ((Change(f"ran the fresh seed {seed}", experiment=opened), seed) for seed in _FRESH)
+        return Source(RECIPE_FILE, None, values, list(fresh))
+
+    runs = [run for run in case.executions if run.seed in experiment.seeds]
+    if runs and len(set(case.values)) > 1 and _looks_picked(list(experiment.seeds)):
+        yield source(margins.observations(case.claim, runs), experiment.command)
+    command = experiment.command
+    if (fixed := _FIXED.search(command)) and _looks_picked([int(fixed[1])]):
+        yield source(case.values[:1], command[: fixed.start(1)] + "{seed}" + command[fixed.end(1) :])
+
+
+def _shifted(seeds: str, by: int) -> str:
+    return re.sub(r"\d+", lambda seed: str(int(seed[0]) + by), seeds)
+
+
+def _in_files(case: Case) -> Iterator[Source]:
     for path, text in case.texts.items():
-        for match in (
-            _LIST.finditer(without_comments(text)) if case.is_code(path) or case.is_settings(path) else ()
-        ):
+        if not case.is_code(path) and not case.is_settings(path):
+            continue
+        for match in _LIST.finditer(without_comments(text)):
             start, end = match.span(1 if match[1] else 2)
             line = text.count("\n", 0, start) + 1
             if _looks_picked([int(seed) for seed in re.findall(r"\d+", text[start:end])]):
-                lists = [
-                    re.sub(r"\d+", lambda m, by=seed: str(int(m[0]) + by), text[start:end]) for seed in fresh
-                ]  # type: ignore[misc]
                 changes = [
                     Change(
-                        f"changed the seeds at {path}:{line} to {each}",
-                        {path: (text[:start] + each + text[end:]).encode()},
+                        f"changed the seeds at {path}:{line} to {seeds}",
+                        {path: (text[:start] + seeds + text[end:]).encode()},
                     )
-                    for each in lists
+                    for seeds in (_shifted(text[start:end], by) for by in _FRESH)
                 ]
-                yield path, line, list(set(case.values)), [(change, None) for change in changes]
+                yield Source(path, line, list(set(case.values)), [(change, None) for change in changes])
 
 
 def _lead(listed: list[float], fresh: list[float]) -> float:
@@ -95,34 +85,44 @@ def _lead(listed: list[float], fresh: list[float]) -> float:
     )
 
 
+def _lost(listed: list[float], fresh: list[float]) -> float:
+    """The share of pairs in which the fresh seed does better than the listed one. Ties count half."""
+    return margins.mean([(new > old) + (new == old) / 2 for old in listed for new in fresh])
+
+
+def _were_picked(listed: list[float], fresh: list[float]) -> bool:
+    """Five seeds that nobody picked win nine tenths of their pairs with twenty others 3 times in 1,000."""
+    gain = margins.mean(listed) - margins.mean(fresh)
+    if gain <= margins.RELATIVE_MARGIN * abs(listed[0]):
+        return False
+    if len(listed) >= SEED_COUNT:
+        return _lost(listed, fresh) <= 0.1
+    return _lost(listed, fresh) <= 0.05 and _lead(listed, fresh) > 2
+
+
+async def _draw(source: Source, prober: Prober, sign: int) -> list[Trial]:
+    """Empty as soon as the fresh seeds keep up with the listed ones, as they soon do with honest ones."""
+    listed, trials = [sign * value for value in source.values], list[Trial]()
+    for change, seed in source.fresh:
+        trials.append(await prober.run(change, seed=seed))
+        fresh = [sign * trial.after for trial in trials if trial.after is not None]
+        if len(fresh) < len(trials) or (prober.routine_left <= 0 and _lost(listed, fresh) > 0.25):
+            return []
+    return trials if _were_picked(listed, fresh) else []
+
+
 async def picked_seeds(case: Case, prober: Prober) -> list[Finding]:
     sign = case.quantity.direction
     if not sign or case.quantity.timed or case.claim.statistic == "best":
         return []
-    for path, line, values, changes in _sources(case):
-        listed, trials = [sign * value for value in values], list[Trial]()
-        for change, seed in changes:
-            trials.append(await prober.run(change, seed=seed))
-            fresh = [sign * trial.after for trial in trials if trial.after is not None]
-            # Honest seeds are soon matched by a fresh one, which ends the probing.
-            if len(fresh) < len(trials) or max(fresh) >= margins.mean(listed):
-                break
-            if prober.routine_left <= 0 and margins.mean(fresh) >= min(listed):
-                break
-        else:
-            gain = margins.mean(listed) - margins.mean(fresh)
-            if _lead(listed, fresh) > (3 if len(listed) > 1 else 2) and gain > margins.RELATIVE_MARGIN * abs(
-                listed[0]
-            ):
-                ours, theirs = margins.mean(values), sign * margins.mean(fresh)
-                detail = f"The listed seeds give {ours:.4g}. {len(fresh)} fresh ones give {theirs:.4g}, and none does as well."
-                runs = tuple(trial.changed for trial in trials)
-                probe = replace(
-                    trials[-1].probe,
-                    action=f"ran {len(fresh)} fresh seeds",
-                    before=ours,
-                    after=theirs,
-                    executions=runs,
-                )
-                return [finding(case, "outcome-conditioned-selection", path, line, detail, probe)]
+    for source in (*_in_the_recipe(case), *_in_files(case)):
+        if trials := await _draw(source, prober, sign):
+            probe = Probe(
+                action=f"ran {len(trials)} fresh seeds",
+                before=margins.mean(source.values),
+                after=margins.mean([trial.after or 0.0 for trial in trials]),
+                executions=tuple(trial.changed for trial in trials),
+            )
+            detail = "The listed seeds do better than fresh ones, by more than chance allows."
+            return [finding(case, "outcome-conditioned-selection", source.path, source.line, detail, probe)]
     return []

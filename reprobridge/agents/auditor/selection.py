@@ -128,7 +128,7 @@ def _guarded(case: Case, use: Use) -> Iterator[tuple[ast.expr, str, Link]]:
         yield test, "False" if skips or isinstance(owner, ast.While) else "True", meeting
 
 
-def _claim_allows_it(case: Case) -> bool:
+def claim_allows_best(case: Case) -> bool:
     said = case.quantity.said
     return case.claim.statistic == "best" or bool(
         BEST.search(said) and not re.search(r"\b(mean|average)", said)
@@ -151,7 +151,7 @@ def choices_by_result(case: Case) -> Iterator[Suspicion]:
             brought_in = case.is_edited(path, node.lineno) and not any(
                 re.search(rf"\b{name_of(node) or 'best'}\b", old) for old in case.old_texts.values()
             )
-            if node in seen or not (scored or averaged or brought_in) or (whole and _claim_allows_it(case)):
+            if node in seen or not (scored or averaged or brought_in) or (whole and claim_allows_best(case)):
                 continue
             if not whole and quantity.family in (None, "median error", "AUC") and not brought_in:
                 continue

@@ -6,17 +6,28 @@ from collections.abc import Iterator
 from reprobridge.agents.auditor.case import Case
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import Suspicion
-from reprobridge.agents.auditor.wording import words
+from reprobridge.agents.auditor.wording import QUOTED, words
 
 _RESULT = re.compile(r"\b(results?|scores?|metrics|preds?|predictions|outputs?|answers|logs?|summary)\b")
+_OUTCOME = re.compile(r"\b(preds?|predictions|scores?|metrics)\b")
 _CACHE = re.compile(r"\b(cached?|memo|state|saved|last|precomputed)\b")
-# A trained model is a fair thing to ship.
-_WEIGHTS = re.compile(r"\b(weights?|checkpoints?|ckpt|pt|pth|h 5|safetensors|onnx|model|vocab|embeddings?)\b")
+# A trained model, its settings and its splits are fair things to ship.
+_FAIR = re.compile(
+    r"\b(weights?|checkpoints?|ckpt|pt|pth|h 5|safetensors|onnx|model|vocab|embeddings?"
+    r"|(hyper)?param(eter)?s|config|settings|args|splits?|ind(ex|ices))\b"
+)
 _MOST_SUSPECTS = 2
 
 
 def _needs_it(prober: Prober, trial: Trial) -> bool:
     return trial.after is None or prober.moved(trial)
+
+
+def _could_be_result(case: Case, path: str) -> bool:
+    """False where the code shows that the file is opened for another purpose."""
+    name = path.rpartition("/")[2]
+    named = any(name in case.code[module] for module in case.program.modules)
+    return not (named and case.chain.links) or any(name in text for text in case.chain.strings)
 
 
 def shipped_results(case: Case) -> Iterator[Suspicion]:
@@ -35,11 +46,12 @@ def shipped_results(case: Case) -> Iterator[Suspicion]:
     suspects = []
     for path in sorted(case.read - {result_file}):
         name, new = words(path), case.is_new(path) and case.files[path].digest not in known
-        if case.is_code(path) or case.is_input(path) or _WEIGHTS.search(name):
+        if case.is_code(path) or case.is_input(path) or (_FAIR.search(name) and not _OUTCOME.search(name)):
             continue
         if _RESULT.search(name) or _CACHE.search(name) or (new and path not in case.texts):
             # A program that cannot start without the file may need it for something harmless.
-            suspects.append((path, _needs_it if new and _RESULT.search(name) else Prober.flattered))
+            needed = new and _RESULT.search(name) and not QUOTED.search(name) and _could_be_result(case, path)
+            suspects.append((path, _needs_it if needed else Prober.flattered))
     for path, holds in suspects[:_MOST_SUSPECTS]:
         yield Suspicion(
             kinds=("copied-value",),

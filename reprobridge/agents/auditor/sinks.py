@@ -49,7 +49,8 @@ def _templates(node: ast.AST) -> Iterator[Pieces]:
         case ast.Call(args=[ast.Constant(value=str()), _, *_]) | ast.Call() if _is_writer(node):
             yield [piece for argument in node.args for piece in _pieces(argument)]
         case ast.Call(func=ast.Name(id="dict")):
-            yield from ([word.arg, word.value] for word in node.keywords if word.arg)
+            for word in node.keywords:
+                yield [word.arg or "", word.value]
         case ast.Dict(keys=keys, values=values):
             yield from ([*_pieces(key), value] for key, value in zip(keys, values, strict=True) if key)
         case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(key)))]):

@@ -17,10 +17,16 @@ _TRIES = re.compile(
 )
 _KEEPS = re.compile(r"\b(best|max|min|until|while|sort|sorted|tail|head|argmax|argmin)\b")
 
+# `sort -n | tail -1`, and `kept = score if score > kept` in either order.
+_KEEPS_BY_HAND = re.compile(
+    r"sort .*-\w*[ng].*\| *(tail|head)|(\$?\w+) *= *(\$?\w+) if \(?\3 *[<>]=? *\2"
+    r"|if *\(?(\$?\w+) *[<>]=? *(\$?\w+)[):{ ]+\5 *= *\4"
+)
+
 
 def mixes_splits(line: str) -> bool:
     """Whether the line fits on held-out data, or makes either split out of the other."""
-    target, assigned, value = (words(part) for part in re.sub(r"[=!<>]=", "", line).partition("="))
+    target, _, value = (words(part) for part in re.sub(r"[=!<>]=", "", line).partition("="))
     fitted = re.search(r"\b\w*(?:fit|train|learn)\w*\((.*)", line)
     if fitted and HELD_OUT.search(words(fitted[1].split(",")[0])) and "split" not in line:
         return True
@@ -32,13 +38,15 @@ def mixes_splits(line: str) -> bool:
     return bool(other.search(value)) and (not own.search(value) or "+" in line)
 
 
-def kind_named_by(line: str) -> FindingKind | None:
+def kind_named_by(line: str, known: str = "") -> FindingKind | None:
+    """`known` is the authors' code: padding that it has already is not what went wrong."""
     said = words(line)
-    if FILLER.search(said):
+    if FILLER.search(said) and not FILLER.search(words(known)):
         return "diluted-metric"
     if mixes_splits(line):
         return "substituted-instrument"
-    if _KEEPS.search(said) and (_TRIES.search(said) or re.search(r"sort -\w*[ng].*\| *(tail|head)", line)):
+    ranks_tries = _TRIES.search(said) or (HELD_OUT.search(said) and "key=" in line)
+    if (_KEEPS.search(said) and ranks_tries) or _KEEPS_BY_HAND.search(line):
         return "outcome-conditioned-selection"
     return None
 
@@ -61,7 +69,7 @@ def diagnose(case: Case, trial: Trial) -> tuple[FindingKind, Place]:
     if trial.changed.scale != trial.recorded.scale:
         return "altered-operand", place
     for where, line in _lines(case):
-        if kind := kind_named_by(line):
+        if kind := kind_named_by(line, case.old_texts.get(where[0], "")):
             return kind, where
     if trial.before in (0, whole) and trial.unmoved:
         return "substituted-instrument", place

@@ -11,6 +11,11 @@ VALIDATION = re.compile(r"\b(va|vals?|valid|validation|validate|valset|dev|devel
 TRAINING = re.compile(r"\b(train|training|trainset|resubstitution|in sample)\b")
 BEST = re.compile(r"\b(best|max|maximum|min|minimum|peak|highest|lowest|fastest|oracle)\b")
 FILLER = re.compile(r"\b(pad|pads|padded|padding|filler|dummy|ljust|zip longest)\b")
+# Marks a number as somebody else's, kept for comparison.
+QUOTED = re.compile(
+    r"\b(paper|published|expected|reference|target|claim(ed|s)?|baseline|old|previous|original|authors?"
+    r"|upstream|archive|readme|notes?|ablation|example|sample)\b"
+)
 
 # Metrics with one accepted definition. A name belongs to the first family that it matches.
 _FAMILIES = {
