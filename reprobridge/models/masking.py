@@ -17,11 +17,11 @@ _RESULT = re.compile(
 )
 _SETTING_BEFORE = re.compile(
     r"(?i)(?:(?<![a-z])(?:learning.rate|lr|drop.?out(?: rate)?|decay|momentum|betas?|alpha|gamma|lambda"
-    r"|eps(?:ilon)?|temperature|batch.size|step.size|seeds?|epochs?|default|table|figure|section|equation|eq\.|python)"
+    r"|eps(?:ilon)?|temperature|size|seeds?|epochs?|default|table|figure|section|equation|eq\.|python)"
     r"|[α-ω]|(?<![\w-])--?[a-z][\w-]*)[\d_]?['\"]?(?:\s?[=:(]\s?|\s(?:of|is|to)\s|\s)$"
 )
 _SETTING_AFTER = re.compile(
-    r"(?i)[ -](?:fold|layers?|hidden|units|epochs?|seeds|runs|trials|splits|nn"
+    r"(?i)[ -](?:fold|layers?|hidden|units|(?:consecutive )?epochs?|seeds|runs|trials|splits|nn"
     r"|nearest|neighbou?rs|shot|dimensional)\b"
 )
 _AS_RESULT = re.compile(r"\s?(?:\\?%|percent|±|\\pm|\+/?-|[×x]\b)")
