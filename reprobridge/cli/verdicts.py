@@ -9,6 +9,7 @@ from reprobridge.cli.options import Invocation, print_json, shared_options
 from reprobridge.cli.reporting import VERDICT
 from reprobridge.cli.terminal import console, plain, table, verdict_text
 from reprobridge.client import Client
+from reprobridge.client.imports.reported import reported_verdicts
 from reprobridge.client.subscriptions import Subscription
 from reprobridge.domain.subjects import verdict_subject
 
@@ -21,14 +22,20 @@ _verdict_option = click.option(
 @click.command("verdicts")
 @_paper_option
 @_verdict_option
+@click.option(
+    "--reported", is_flag=True, help="Instead, the imported verdicts of others, which are not audited."
+)
 @shared_options
-def verdicts(invocation: Invocation, paper: str | None, only: tuple[str, ...]) -> None:
+def verdicts(invocation: Invocation, paper: str | None, only: tuple[str, ...], reported: bool) -> None:
     """Print each claim's current public verdict.
 
     \b
     Example:
       reprobridge verdicts --verdict contested --json
     """
+    if reported:
+        _print_reported(invocation, paper, only)
+        return
     current = invocation.with_client(Client.current_verdicts)
     claims = [
         claim for claim in current if paper in (None, claim.paper) and (not only or claim.verdict in only)
@@ -42,6 +49,17 @@ def verdicts(invocation: Invocation, paper: str | None, only: tuple[str, ...]) -
             plain(claim.paper), plain(claim.id, "bold"), verdict_text(claim.verdict), plain(claim.reason)
         )
     console().print(rows if claims else "No public verdict.")
+
+
+def _print_reported(invocation: Invocation, paper: str | None, only: tuple[str, ...]) -> None:
+    found = invocation.with_client(lambda client: reported_verdicts(client, paper, only), agents=())
+    if invocation.json:
+        print_json({"reported": found})
+        return
+    rows = table("paper", "claim", "logbook", "reported, not audited")
+    for row in found:
+        rows.add_row(*(plain(row[key]) for key in ("paper", "text", "logbook", "verdict")))
+    console().print(rows if found else "No imported verdict.")
 
 
 @click.command("watch")

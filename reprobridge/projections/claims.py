@@ -5,10 +5,14 @@ from msgspec.structs import replace
 
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.events import Event
+from reprobridge.domain.events.imports import ClaimsImported, VerdictsImported
 from reprobridge.domain.events.papers import ClaimsApproved, ClaimsEdited, ClaimsProposed, PaperSubmitted
 from reprobridge.domain.events.verdicts import VerdictIssued
 from reprobridge.projections.papers import PAPERS, PaperRow
 from reprobridge.projections.projection import Row, Table
+
+_IMPORTED = "It was imported, and has not been tested here."
+_REPORTED = f"{_IMPORTED} Others have reported verdicts on it, which are not audited."
 
 
 class ClaimRow(Row, frozen=True, kw_only=True):
@@ -102,6 +106,20 @@ def _mark_proposed(rows: dict[str, ClaimRow], names: set[str]) -> None:
             rows[name] = replace(row, proposed=name in names)
 
 
+def _import(rows: dict[str, ClaimRow], seq: int, event: ClaimsImported | VerdictsImported) -> None:
+    """An imported claim stays pending, whatever others report, and waits for nobody."""
+    listed = isinstance(event, ClaimsImported)
+    for claim in event.claims if isinstance(event, ClaimsImported) else [v.claim for v in event.verdicts]:
+        if claim.id not in rows:
+            _set(rows, seq, event, claim)
+        elif listed or rows[claim.id].reason != _IMPORTED:
+            continue
+        reason = _IMPORTED if listed else _REPORTED
+        rows[claim.id] = replace(
+            rows[claim.id], proposed=True, waiting_for=None, reason=reason, public_reason=reason
+        )
+
+
 def _fold(rows: dict[str, ClaimRow], seq: int, event: Event, papers: dict[str, PaperRow]) -> None:
     """It keeps step with the judge's Ledger."""
     match event:
@@ -109,6 +127,8 @@ def _fold(rows: dict[str, ClaimRow], seq: int, event: Event, papers: dict[str, P
             _mark_proposed(rows, set())
         case ClaimsProposed() if (paper := papers.get(event.paper)) and event.cause == paper.submission:
             _propose(rows, seq, event, paper)
+        case ClaimsImported() | VerdictsImported():
+            _import(rows, seq, event)
         case ClaimsEdited():
             _edit(rows, seq, event)
         case ClaimsApproved():
@@ -119,5 +139,13 @@ def _fold(rows: dict[str, ClaimRow], seq: int, event: Event, papers: dict[str, P
             rows[event.report.id] = _rule(rows[event.report.id], seq, event)
 
 
-_READS = (PaperSubmitted, ClaimsProposed, ClaimsEdited, ClaimsApproved, VerdictIssued)
+_READS = (
+    PaperSubmitted,
+    ClaimsProposed,
+    ClaimsEdited,
+    ClaimsApproved,
+    VerdictIssued,
+    ClaimsImported,
+    VerdictsImported,
+)
 CLAIMS = Table("claims", ClaimRow, "claim", _READS, _fold, consults=(PAPERS,))

@@ -1,10 +1,11 @@
-"""Each disagreement between two reproductions, and what rerunning made of it."""
+"""Each disagreement between two reproductions or two imported verdicts, and what rerunning made of it."""
 
 import msgspec
 from msgspec.structs import replace
 
 from reprobridge.domain.events.differentials import DisagreementFound, DivergenceExplained
-from reprobridge.projections.projection import Row, Table
+from reprobridge.domain.events.imports import ConflictExamined
+from reprobridge.projections.projection import Row, Table, View
 
 
 class ConflictRow(Row, frozen=True, kw_only=True):
@@ -39,4 +40,54 @@ def _fold(rows: dict[str, ConflictRow], seq: int, event: DisagreementFound | Div
         )
 
 
-CONFLICTS = Table("conflicts", ConflictRow, "id", (DisagreementFound, DivergenceExplained), _fold)
+class ExaminationRow(Row, frozen=True, kw_only=True):
+    claim: str
+    comparison_paper: str
+    comparison_claim: str
+    seq: int
+
+
+def _fold_examination(rows: dict[int, ExaminationRow], seq: int, event: ConflictExamined) -> None:
+    rows[seq] = ExaminationRow(
+        challenge=event.challenge,
+        paper=event.paper,
+        claim=event.claim or "",
+        comparison_paper=event.comparison_paper,
+        comparison_claim=event.comparison_claim,
+        seq=seq,
+    )
+
+
+DISAGREEMENTS = Table("disagreements", ConflictRow, "id", (DisagreementFound, DivergenceExplained), _fold)
+EXAMINATIONS = Table("examinations", ExaminationRow, "seq", (ConflictExamined,), _fold_examination)
+# Imported verdicts give one conflict for a claim, however many take sides. Each side's first logbook that
+# can run stands for it.
+CONFLICTS = View(
+    "conflicts",
+    """
+    WITH opposed AS (
+        SELECT challenge, paper, claim, max(r.seq) AS seq,
+               first(logbook ORDER BY tree IS NULL, r.judged, logbook) FILTER (verdict = 'verified') AS a,
+               first(logbook ORDER BY tree IS NULL, r.judged, logbook) FILTER (verdict = 'falsified') AS b,
+               count(*) FILTER (verdict = 'verified') AS verified,
+               count(*) FILTER (verdict = 'falsified') AS falsified
+        FROM reported_verdicts r JOIN logbooks USING (challenge, paper, logbook)
+        WHERE verdict IN ('verified', 'falsified') GROUP BY ALL HAVING verified > 0 AND falsified > 0
+    ), examined AS (
+        SELECT e.challenge, e.paper, e.claim, explained, causes,
+               if(explained IS NULL, 'The rerun is the paper ' || comparison_paper || '.', summary) AS summary
+        FROM examinations e LEFT JOIN disagreements d
+        ON (d.challenge, d.paper, d.claim) = (e.challenge, comparison_paper, comparison_claim)
+        QUALIFY row_number() OVER (
+            PARTITION BY e.challenge, e.paper, e.claim ORDER BY e.seq DESC, d.seq DESC
+        ) = 1
+    )
+    SELECT *, false AS reported FROM disagreements
+    UNION ALL BY NAME
+    SELECT challenge, paper, claim, paper || '/' || claim AS id, a, b, explained, seq, true AS reported,
+           coalesce(causes, '[]') AS causes,
+           concat_ws(' ', format('Reported by others: {} verified, {} falsified.', verified, falsified),
+                     summary) AS summary
+    FROM opposed LEFT JOIN examined USING (challenge, paper, claim)
+    """,
+)

@@ -1,11 +1,14 @@
 """Each paper as it was last submitted, with its artifact."""
 
 from datetime import date, datetime
+from typing import get_args
 
 from msgspec.structs import replace
 
 from reprobridge.domain.errors import InputError, did_you_mean
+from reprobridge.domain.events import Event
 from reprobridge.domain.events.artifacts import ArtifactRefined
+from reprobridge.domain.events.imports import Imported, LogbookImported, PaperImported, VerdictsImported
 from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
 from reprobridge.projections.projection import Row, Table
 from reprobridge.store.snapshot import Snapshot
@@ -14,6 +17,7 @@ from reprobridge.store.snapshot import Snapshot
 class PaperRow(Row, frozen=True, kw_only=True):
     title: str = ""
     doi: str | None = None
+    arxiv: str | None = None
     published: date | None = None
     repository: str | None = None
     commit: str | None = None
@@ -30,12 +34,28 @@ class PaperRow(Row, frozen=True, kw_only=True):
     seq: int
 
 
+def _imported(row: PaperRow, event: Imported) -> PaperRow:
+    """Any record brings its paper into being, so none is lost. The index has the last word on the title."""
+    row = replace(row, purpose=row.purpose or "imported")
+    match event:
+        case PaperImported():
+            return replace(row, title=event.title or row.title, arxiv=event.arxiv or row.arxiv)
+        case VerdictsImported():
+            return replace(row, title=row.title or event.paper_title)
+        case LogbookImported():
+            return replace(row, title=row.title or event.title)
+    return row
+
+
 def _fold(
-    rows: dict[str, PaperRow], seq: int, event: PaperSubmitted | ClaimsProposed | ArtifactRefined
+    rows: dict[str, PaperRow], seq: int, event: PaperSubmitted | ClaimsProposed | ArtifactRefined | Imported
 ) -> None:
     row = rows.get(event.paper) or PaperRow(
         challenge=event.challenge, paper=event.paper, submitted_by=event.actor, submitted=event.time, seq=seq
     )
+    if isinstance(event, Imported):
+        rows[event.paper] = _imported(row, event)
+        return
     if isinstance(event, ArtifactRefined):
         rows[event.paper] = replace(row, artifact=event.artifact or row.artifact)
         return
@@ -53,7 +73,8 @@ def _fold(
     )
 
 
-PAPERS = Table("papers", PaperRow, "paper", (PaperSubmitted, ClaimsProposed, ArtifactRefined), _fold)
+_READS: tuple[type[Event], ...] = (PaperSubmitted, ClaimsProposed, ArtifactRefined, *get_args(Imported))
+PAPERS = Table("papers", PaperRow, "paper", _READS, _fold)
 
 
 def check_paper(log: Snapshot, challenge: str, paper: str) -> None:

@@ -3,13 +3,26 @@
 from typing import Any
 
 from reprobridge.projections.claims import CLAIMS
-from reprobridge.projections.conflicts import CONFLICTS
+from reprobridge.projections.conflicts import CONFLICTS, DISAGREEMENTS, EXAMINATIONS
 from reprobridge.projections.costs import COSTS
-from reprobridge.projections.leaderboard import LEADERBOARD, POINTS
+from reprobridge.projections.leaderboard import CREDITS, LEADERBOARD, POINTS, WEIGHTS
+from reprobridge.projections.logbooks import DUPLICATES, LOGBOOKS, REPORTED_HISTORY, REPORTED_VERDICTS
 from reprobridge.projections.papers import PAPERS
 from reprobridge.projections.projection import Table, View
 from reprobridge.projections.review_queue import REVIEW_QUEUE
 from reprobridge.projections.verdicts import VERDICTS
 
-TABLES: tuple[Table[Any], ...] = (PAPERS, CLAIMS, VERDICTS, CONFLICTS, POINTS, COSTS)
-VIEWS: tuple[View, ...] = (REVIEW_QUEUE, LEADERBOARD)
+TABLES: tuple[Table[Any], ...] = (
+    PAPERS,
+    CLAIMS,
+    VERDICTS,
+    DISAGREEMENTS,
+    CREDITS,
+    COSTS,
+    LOGBOOKS,
+    REPORTED_HISTORY,
+    EXAMINATIONS,
+    WEIGHTS,
+)
+# A view stands after those that it reads.
+VIEWS: tuple[View, ...] = (REVIEW_QUEUE, REPORTED_VERDICTS, DUPLICATES, CONFLICTS, POINTS, LEADERBOARD)

@@ -5,6 +5,7 @@ from functools import singledispatch
 
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.events import Event, artifacts, audits, differentials, operations, papers, verdicts
+from reprobridge.domain.events.imports import ClaimsImported, LogbookImported, VerdictsImported
 from reprobridge.domain.events.reproductions import (
     EvidenceSubmitted,
     ReproductionFinished,
@@ -193,3 +194,23 @@ def _replied(event: verdicts.AuthorsAnswered, claim: str) -> list[str]:
 @narrate.register
 def _failed(event: operations.WorkFailed, claim: str) -> list[str]:
     return [f"{event.queue} gave up after {event.attempts} attempts: {event.error}"]
+
+
+@narrate.register
+def _claims_imported(event: ClaimsImported, claim: str) -> list[str]:
+    return [f"{event.actor} imported the claim {wording}." for wording in _wording(event.claims, claim)]
+
+
+@narrate.register
+def _verdicts_imported(event: VerdictsImported, claim: str) -> list[str]:
+    for reported in event.verdicts:
+        if reported.claim.id == claim:
+            said = f"{event.judge or 'Another judge'} reported {reported.verdict} for {event.logbook}"
+            return [f"{said}. That is not audited.", *filter(None, [reported.evidence])]
+    return []
+
+
+@narrate.register
+def _logbook_imported(event: LogbookImported, claim: str) -> list[str]:
+    near = f" It nearly duplicates {event.resembles.logbook}." if event.resembles else ""
+    return [f"{event.actor} imported the logbook {event.logbook}.{near}"]

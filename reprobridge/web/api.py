@@ -1,6 +1,5 @@
 """The JSON API. Each docstring is its route's description in the OpenAPI document."""
 
-
 from litestar import get, patch, post
 from litestar.params import FromQuery, JSONBody, MultipartBody
 from litestar.status_codes import HTTP_202_ACCEPTED
@@ -45,7 +44,7 @@ async def totals(visit: ThisVisit) -> Totals:
 
 @get("/leaderboard")
 async def leaderboard(visit: ThisVisit) -> list[Standing]:
-    """Each participant's points, from public verdicts."""
+    """Each participant's points, from public verdicts and from imported ones."""
     return await visit.tables.leaderboard(_LEADERS)
 
 

@@ -77,6 +77,8 @@ class Issued(Struct, kw_only=True):
 class Standing(Struct, kw_only=True):
     participant: str
     points: float
+    # The part that rests on imported verdicts, which are not audited.
+    reported_points: float
     claims: int
 
 

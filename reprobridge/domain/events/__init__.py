@@ -8,6 +8,7 @@ from reprobridge.domain.events.artifacts import ArtifactEvent
 from reprobridge.domain.events.audits import AuditEvent
 from reprobridge.domain.events.differentials import DifferentialEvent
 from reprobridge.domain.events.envelope import Event
+from reprobridge.domain.events.imports import ImportEvent
 from reprobridge.domain.events.models import ModelCalled
 from reprobridge.domain.events.operations import OperationEvent
 from reprobridge.domain.events.papers import PaperEvent
@@ -25,6 +26,7 @@ AnyEvent = (
     | VerdictEvent
     | OperationEvent
     | ModelCalled
+    | ImportEvent
 )
 EVENT_TYPES: dict[str, type[Event]] = {kind.tag(): kind for kind in get_args(AnyEvent)}
 

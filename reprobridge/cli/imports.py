@@ -1,0 +1,121 @@
+"""`reprobridge import`: the existing records of a challenge."""
+
+from pathlib import Path
+
+import click
+
+from reprobridge.cli.options import Invocation, print_json, shared_options
+from reprobridge.cli.terminal import command_line, console, plain
+from reprobridge.client import Client
+from reprobridge.client.imports.logbooks import prepare_logbooks
+from reprobridge.client.imports.recording import Counts, record
+from reprobridge.domain.errors import InputError
+from reprobridge.domain.names import check_name
+from reprobridge.files.challenge import listings
+from reprobridge.files.challenge.logbooks import find_logbooks
+
+_LINES_SHOWN = 20
+_file_argument = click.argument("file", type=Path)
+
+
+@click.group("import")
+def imports() -> None:
+    """Import the records of a challenge. It starts no work, and importing twice changes nothing.
+
+    \b
+    Example:
+      reprobridge import verdicts verdicts.json --challenge icml-2026
+    """
+
+
+@imports.command("papers")
+@_file_argument
+@shared_options
+def papers(invocation: Invocation, file: Path) -> None:
+    """Import an index of papers.
+
+    \b
+    Example:
+      reprobridge import papers index.json
+    """
+    _import(invocation, listings.read_papers(file))
+
+
+@imports.command("claims")
+@_file_argument
+@shared_options
+def claims(invocation: Invocation, file: Path) -> None:
+    """Import each paper's claims.
+
+    \b
+    Example:
+      reprobridge import claims claims.json
+    """
+    _import(invocation, listings.read_claims(file))
+
+
+@imports.command("verdicts")
+@_file_argument
+@shared_options
+def verdicts(invocation: Invocation, file: Path) -> None:
+    """Import the verdicts of another judge. They count as reported, never as audited.
+
+    \b
+    Example:
+      reprobridge import verdicts verdicts.json
+    """
+    _import(invocation, listings.read_verdicts(file))
+
+
+@imports.command("logbook")
+@click.argument("folder", metavar="DIR", type=Path)
+@click.option("--paper", metavar="ID", help="The paper that it is about, if it does not say.")
+@click.option("--name", metavar="PARTICIPANT/NAME", help="Its name, if it has no space_id.")
+@shared_options
+def logbook(invocation: Invocation, folder: Path, paper: str | None, name: str | None) -> None:
+    """Import the Trackio logbook in a folder, or all that lie below it.
+
+    \b
+    Example:
+      reprobridge import logbook ./submissions
+    """
+    paths = find_logbooks(folder)
+    paper = paper and check_name(paper, "--paper")
+    name = name and listings.check_logbook_name(name, "--name")
+    if name and len(paths) > 1:
+        raise InputError(f"{folder}: it holds {len(paths):,} logbooks, and --name is for one.")
+
+    async def work(client: Client) -> Counts:
+        return await record(client, await prepare_logbooks(client, paths, paper=paper, name=name))
+
+    _show(invocation, invocation.with_client(work, agents=()))
+
+
+def _import(invocation: Invocation, listing: listings.Listing) -> None:
+    _show(invocation, invocation.with_client(lambda client: record(client, listing), agents=()))
+
+
+def _show(invocation: Invocation, counts: Counts) -> None:
+    _list([f"Skipped: {problem}" for problem in counts.problems], stderr=True)
+    if invocation.json:
+        print_json(counts)
+        return
+    kinds = ("papers", "claims", "verdicts", "logbooks", "conflicts", "skipped")
+    click.echo("  ".join(f"{kind}: {getattr(counts, kind)}" for kind in kinds))
+    _list([f"{d.logbook} nearly duplicates {d.resembles} ({d.similarity:.0%})." for d in counts.duplicates])
+    _list(counts.notes)
+    if counts.skipped > len(counts.problems):
+        click.echo(
+            f"{counts.skipped - len(counts.problems)} of the skipped records had been imported before."
+        )
+    if counts.verdicts:
+        listed = command_line(invocation, "verdicts", "--reported")
+        click.echo(f"These verdicts are reported by others, and not audited. See them with: {listed}")
+    if counts.conflicts:
+        click.echo(f"Compare the sides of each conflict with: {command_line(invocation, 'conflicts')}")
+
+
+def _list(lines: list[str], *, stderr: bool = False) -> None:
+    rest = [f"… and {len(lines) - _LINES_SHOWN:,} more, which --json lists."] * (len(lines) > _LINES_SHOWN)
+    for line in lines[:_LINES_SHOWN] + rest:
+        console(stderr=stderr).print(plain(line), soft_wrap=True)

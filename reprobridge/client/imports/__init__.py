@@ -1,0 +1,1 @@
+"""Import another challenge's records, and read what they come to."""

@@ -1,0 +1,1 @@
+"""The files in which the ICML 2026 reproduction challenge keeps its records."""
