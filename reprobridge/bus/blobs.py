@@ -1,7 +1,7 @@
 """Blobs in a JetStream object store, read through a folder on this machine."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -17,10 +17,6 @@ from reprobridge.domain.digests import Digest
 from reprobridge.domain.ports import MissingBlob
 from reprobridge.files.blob_folder import BlobFolder
 
-# A download whose chunks stop coming would wait for ever.
-_GRACE_SECONDS = 30
-_SLOWEST_BYTES_PER_SECOND = 1_000_000
-
 
 class _Appending(ObjectStore):
     """Its `put` neither reads nor purges an earlier copy, which someone may be downloading."""
@@ -35,7 +31,7 @@ class BucketBlobs:
     def __init__(
         self, jetstream: JetStreamContext, bucket: str, sources: Sequence[str], cache: BlobFolder
     ) -> None:
-        self.bucket = bucket
+        self.bucket, self._jetstream = bucket, jetstream
         self._writer = _Appending(bucket, f"OBJ_{bucket}", jetstream)
         self._sources = {name: ObjectStore(name, f"OBJ_{name}", jetstream) for name in sources}
         self._cache = cache
@@ -78,16 +74,27 @@ class BucketBlobs:
     async def _download(self, digest: Digest) -> None:
         for store in self._sources.values():
             with suppress(NotFoundError):
-                size_bytes = (await store.get_info(digest)).size or 0
+                info = await store.get_info(digest)
                 break
         else:
             raise MissingBlob(f"the blob {digest} is missing")
         with self._cache.incoming() as scratch:
             with scratch.open("wb") as file:
-                try:
-                    async with asyncio.timeout(_GRACE_SECONDS + size_bytes / _SLOWEST_BYTES_PER_SECOND):
-                        await store.get(digest, writeinto=file)
-                except TimeoutError:
-                    raise nats.errors.TimeoutError from None
+                async for chunk in self._chunks(info):
+                    file.write(chunk)
             if self._cache.adopt(scratch) != digest:
                 raise MissingBlob(f"the blob {digest} has been altered")
+
+    async def _chunks(self, info: ObjectInfo) -> AsyncIterator[bytes]:
+        """The store's own `get` makes a consumer for each blob, which in a cluster takes a vote of all nodes."""
+        stream, subject, sequence = f"OBJ_{info.bucket}", f"$O.{info.bucket}.C.{info.nuid}", 0
+        for _ in range(info.chunks or 0):
+            try:
+                if info.chunks == 1:
+                    chunk = await self._jetstream.get_last_msg(stream, subject)
+                else:
+                    chunk = await self._jetstream.get_msg(stream, sequence + 1, subject, next=True)
+            except NotFoundError:
+                return
+            sequence = chunk.seq or 0
+            yield chunk.data or b""

@@ -16,6 +16,7 @@ from nats.js.errors import APIError, NotFoundError
 
 from reprobridge.bus.blobs import BucketBlobs
 from reprobridge.bus.permissions import reply_prefix
+from reprobridge.bus.reading import read
 from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET, UPLOADS_BUCKET
 from reprobridge.domain import limits
 from reprobridge.domain.errors import InputError, SystemFailure
@@ -34,7 +35,7 @@ from reprobridge.files.blob_folder import BlobFolder
 
 logger = logging.getLogger(__name__)
 _WRONG_LAST_SEQUENCE = 10071
-_REQUEST_SECONDS = 20
+_REQUEST_SECONDS = 10
 
 
 class Bus:
@@ -110,27 +111,11 @@ class Bus:
     async def last_sequence(self, stream: str = EVENTS_STREAM) -> int:
         return (await self.jetstream.stream_info(stream)).state.last_seq
 
-    async def messages(
+    def messages(
         self, stream: str, subject: str, *, start: int = 1, follow: bool = False
     ) -> AsyncGenerator[Msg, None]:
         """A stream's messages in order: those that it holds now or, with `follow`, all to come as well."""
-        config = api.ConsumerConfig(deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE, opt_start_seq=start)
-        subscription = await self.jetstream.subscribe(
-            subject, stream=stream, config=config, ordered_consumer=True
-        )
-        try:
-            if not follow:
-                info = await subscription.consumer_info()
-                if not (info.num_pending or (info.delivered and info.delivered.consumer_seq)):
-                    return
-            async for message in subscription.messages:
-                yield message
-                if not follow and not message.metadata.num_pending:
-                    return
-            raise nats.errors.ConnectionClosedError
-        finally:
-            with suppress(nats.errors.Error):
-                await subscription.unsubscribe()
+        return read(self.nats, stream, subject, start, follow)
 
     async def history(self, challenge: str, paper: str | None = None) -> list[Event]:
         """Every event about a paper, or about a whole challenge, oldest first."""

@@ -31,15 +31,18 @@ class Histories:
         self._position = 0
         # Each inbox that an event has been sent to.
         self.inboxes: set[str] = set()
-        self._advanced = asyncio.Event()
+        self._awaited: dict[int, asyncio.Event] = {}
 
     async def follow(self) -> None:
         """Runs until it is cancelled."""
         messages = self._bus.messages(EVENTS_STREAM, "events.>", start=self._position + 1, follow=True)
         async with aclosing(messages):
             async for message in messages:
+                before = self._position
                 self._index(message.metadata.sequence.stream, message.subject, message.data)
-                self._advanced.set()
+                for sequence in range(before + 1, self._position + 1):
+                    if reached := self._awaited.pop(sequence, None):
+                        reached.set()
 
     def _index(self, sequence: int, subject: str, data: bytes) -> None:
         if sequence <= self._position:
@@ -57,9 +60,8 @@ class Histories:
     async def reach(self, sequence: int | None = None) -> None:
         """Waits until the index has this event or, with none, all that the stream holds now."""
         target = sequence or await self._bus.last_sequence()
-        while self._position < target:
-            self._advanced.clear()
-            await self._advanced.wait()
+        if self._position < target:
+            await self._awaited.setdefault(target, asyncio.Event()).wait()
 
     async def read(self, challenge: str, paper: str, claim: str | None = None) -> list[Event]:
         """A paper's events, oldest first. With a claim, leaves out those about its other claims."""

@@ -65,7 +65,7 @@ def permissions_of(identity: Identity) -> dict[str, object]:
         return {"subscribe": {"deny": [_PLAIN_INBOX]}}
     replies = f"{reply_prefix(identity)}.>"
     if agents := BLIND_AGENTS.get(identity.role):
-        publish = [*_reading(BLOBS_BUCKET), *_reading(UPLOADS_BUCKET), f"$O.{BLOBS_BUCKET}.>"]
+        publish = [*_reading(BLOBS_BUCKET, UPLOADS_BUCKET), f"$O.{BLOBS_BUCKET}.>"]
         publish += [subject for agent in agents for subject in _working(agent)]
         return {"publish": publish, "subscribe": [replies, WORKERS_SUBJECT], "allow_responses": True}
     publish = list(_PUBLIC)
@@ -73,7 +73,7 @@ def permissions_of(identity: Identity) -> dict[str, object]:
         publish += [f"$O.{UPLOADS_BUCKET}.>", *_saying(identity.name, (EvidenceSubmitted, VerdictChallenged))]
     if identity.role == "reviewer":
         publish += ["trail.>", *_saying(identity.name, _REVIEWS), *_following(EVENTS_STREAM)]
-        publish += [*_reading(BLOBS_BUCKET), *_reading(UPLOADS_BUCKET), *_reading(PAPERS_BUCKET)]
+        publish += _reading(BLOBS_BUCKET, UPLOADS_BUCKET, PAPERS_BUCKET)
     plain = [_PLAIN_INBOX] if identity.role == "subscriber" else []
     return {"publish": publish, "subscribe": [replies, "verdicts.>", *plain]}
 
@@ -87,13 +87,12 @@ def _following(stream: str) -> list[str]:
     return [
         f"$JS.API.STREAM.INFO.{stream}",
         f"$JS.API.CONSUMER.CREATE.{stream}",
-        f"$JS.API.CONSUMER.INFO.{stream}.*",
         f"$JS.FC.{stream}.>",
     ]
 
 
-def _reading(bucket: str) -> list[str]:
-    return [*_following(f"OBJ_{bucket}"), f"$JS.API.STREAM.MSG.GET.OBJ_{bucket}"]
+def _reading(*buckets: str) -> list[str]:
+    return [f"$JS.API.STREAM.MSG.GET.OBJ_{bucket}" for bucket in buckets]
 
 
 def _working(agent: str) -> list[str]:

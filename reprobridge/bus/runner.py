@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -48,14 +49,11 @@ def is_outage(error: BaseException) -> bool:
     return full or isinstance(error, nats.errors.Error)
 
 
-def _paper_of(message: Msg) -> str:
-    return ".".join(message.subject.split(".", 5)[3:5])
-
-
 class Runner:
     def __init__(self, bus: Bus, agent: Agent, patience: Patience) -> None:
         self._bus, self.agent, self._patience = bus, agent, patience
         self.in_hand: dict[int, tuple[Msg, asyncio.Task[None]]] = {}
+        self._papers: Counter[str] = Counter()
         self._slots = Slots(agent.concurrency)
         self._finished = asyncio.Event()
         self._last_progress = time.monotonic()
@@ -108,10 +106,8 @@ class Runner:
         stall_seconds = self._patience.silence_seconds / 4
         while (room := self.agent.concurrency - len(self.in_hand)) <= 0:
             stalled = time.monotonic() - self._last_progress > stall_seconds
-            if (stalled or room < 0) and len(self.in_hand) < _LOOK_AHEAD:
-                papers = {_paper_of(message) for message, _ in self.in_hand.values()}
-                if len(papers) < self.agent.concurrency:
-                    return 1
+            if stalled and len(self.in_hand) < _LOOK_AHEAD and len(self._papers) < self.agent.concurrency:
+                return 1
             self._finished.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(stall_seconds):
@@ -126,11 +122,19 @@ class Runner:
         repeated = message.metadata.num_delivered > 1 or sequence <= self._seen
         self._seen = max(self._seen, sequence)
 
+        paper = ".".join(message.subject.split(".", 5)[3:5])
+        self._papers[paper] += 1
+
         def release(_: object) -> None:
             del self.in_hand[sequence]
+            self._papers[paper] -= 1
+            if self._papers[paper]:  # A paper that fills the hand is moving.
+                self._last_progress = time.monotonic()
+            else:
+                del self._papers[paper]
             self._finished.set()
 
-        task = asyncio.create_task(self._in_turn(message, repeated))
+        task = asyncio.create_task(self._in_turn(message, paper, repeated))
         self.in_hand[sequence] = (message, task)
         task.add_done_callback(release)
 
@@ -151,12 +155,11 @@ class Runner:
                 with suppress(nats.errors.Error):
                     await message.nak()
 
-    async def _in_turn(self, message: Msg, repeated: bool) -> None:
-        current_paper.set(_paper_of(message))
+    async def _in_turn(self, message: Msg, paper: str, repeated: bool) -> None:
+        current_paper.set(paper)
         silences = _HOLD_SILENCES * 2 ** min(message.metadata.num_delivered - 1, 20)
         try:
-            async with asyncio.timeout(silences * self._patience.silence_seconds) as hold, self._slots.held():
-                hold.reschedule(None)
+            async with self._slots.held(silences * self._patience.silence_seconds):
                 await self._settle(message, repeated)
         except TimeoutError:
             with suppress(nats.errors.Error):

@@ -43,6 +43,8 @@ class Invocation:
 
         If another command's private deployment ends meanwhile, the action starts again in a new one.
         """
+        from nats.errors import Error as NatsError
+
         from reprobridge.client import connect
         from reprobridge.deployment.disk import DiskFull
 
@@ -61,6 +63,8 @@ class Invocation:
                     raise SystemFailure(f"{full} Then repeat the command.") from None
                 except DeploymentEnded:
                     continue
+                except NatsError as error:
+                    raise SystemFailure(f"NATS did not answer ({error}). Repeat the command to go on.") from None
 
         return run_until_stopped(act())
 

@@ -1,10 +1,12 @@
 """Commands that work until they are stopped."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
 import click
+import nats
 
 from reprobridge.cli.options import run_until_stopped
 from reprobridge.deployment.disk import DiskFull, wait_for_room
@@ -23,6 +25,9 @@ def stay(work: Callable[[], Awaitable[None]], home: Path) -> None:
                 await wait_for_room(home)
             except DeploymentEnded:
                 continue
+            except nats.errors.Error as error:
+                click.echo(f"Waiting for NATS: {error}", err=True)
+                await asyncio.sleep(1)
 
     with suppress(KeyboardInterrupt):
         run_until_stopped(repeat())

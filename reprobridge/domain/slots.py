@@ -22,12 +22,14 @@ class Slots:
         return self._held.total() < self._count or (paper not in self._held and len(self._held) < self._count)
 
     @asynccontextmanager
-    async def held(self) -> AsyncIterator[None]:
+    async def held(self, patience_seconds: float | None = None) -> AsyncIterator[None]:
+        """Raises TimeoutError when no slot comes in time."""
         paper = current_paper.get()
         if self._admits(paper):
             self._held[paper] += 1
         else:
-            await self._wait(paper)
+            async with asyncio.timeout(patience_seconds):
+                await self._wait(paper)
         try:
             yield
         finally:
@@ -44,7 +46,9 @@ class Slots:
             raise
 
     def _release(self, paper: str) -> None:
-        self._held -= Counter([paper])
+        self._held[paper] -= 1
+        if not self._held[paper]:
+            del self._held[paper]
         while due := [turn for turn, name in self._waiting.items() if not turn.done() and self._admits(name)]:
             turn = min(due, key=lambda turn: self._held[self._waiting[turn]])
             self._held[self._waiting.pop(turn)] += 1

@@ -46,13 +46,15 @@ def test_a_manifest_is_worked_off_by_serve_and_each_role_gets_a_plain_refusal(re
 
 def test_a_worker_joins_over_tls(reprobridge, tmp_path):
     [port], certificate, key = free_ports(1), tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = ("req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test")
+    request += ("-addext", "subjectAltName=IP:127.0.0.1")
     subprocess.run(
         ["openssl", *request, "-keyout", key, "-out", certificate], check=True, capture_output=True
     )
     reprobridge.home.mkdir()
     (reprobridge.home / "settings.toml").write_text(
-        f"[nats]\nlisten = '127.0.0.1:{port}'\ncertificate = '{certificate}'\nkey = '{key}'\nauthority = '{certificate}'"
+        f"[nats]\nlisten = '127.0.0.1:{port}'\ncertificate = '{certificate}'\n"
+        f"key = '{key}'\nauthority = '{certificate}'"
     )
     reprobridge("credential", "issue", "w1", "--role", "reproducer", "--out", tmp_path / "w1.url")
     joining = ("--nats", f"@{tmp_path / 'w1.url'}", "--home", tmp_path / "w1")
