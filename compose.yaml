@@ -6,6 +6,7 @@ name: reprobridge
 
 x-environment: &environment
   REPROBRIDGE_NATS_ADDRESS: n1:4222,n2:4222,n3:4222
+  REPROBRIDGE_HEALTH_FILE: /tmp/healthy
   OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://traces:4318/v1/traces
 
 x-service: &service
@@ -15,7 +16,7 @@ x-service: &service
   restart: unless-stopped
   cap_drop: [ALL]
   healthcheck:
-    test: [CMD, reprobridge, health]
+    test: [CMD-SHELL, find /tmp/healthy -mmin -1 | grep -q .]
     interval: 15s
     timeout: 10s
     start_period: 60s
@@ -23,6 +24,7 @@ x-service: &service
 x-node: &node
   <<: *service
   environment:
+    <<: *environment
     REPROBRIDGE_NATS_LISTEN: 0.0.0.0:4222
   depends_on:
     credentials: { condition: service_completed_successfully }

@@ -64,14 +64,22 @@ def submissions(papers, claims, tree):
 
 def judge(url, folder, profile):
     async def work():
-        async with connect(url, folder / "judge") as bus, staffed(bus, Script(), inboxes=("judge",), patience=Patience()):
+        async with (
+            connect(url, folder / "judge") as bus,
+            staffed(bus, Script(), inboxes=("judge",), patience=Patience()),
+        ):
             await asyncio.to_thread((folder / "judge.fifo").read_bytes)
 
     if not profile:
         return asyncio.run(work())
     with cProfile.Profile(time.process_time) as profiler:
         asyncio.run(work())
-    return pstats.Stats(profiler).strip_dirs().sort_stats("cumtime").print_stats("^(?!base_events|events|runners)", 25)
+    return (
+        pstats.Stats(profiler)
+        .strip_dirs()
+        .sort_stats("cumtime")
+        .print_stats("^(?!base_events|events|runners)", 25)
+    )
 
 
 async def watch_memory(peaks):

@@ -163,7 +163,9 @@ async def run_with_faults(folder, *, faults, papers, seed):
             for number, paper in enumerate(ids):
                 ledger = await _patiently(lambda paper=paper: client.settle(paper))
                 reached = [entry.verdict.report.verdict for entry in ledger.listed()]
-                assert reached == expected[number % len(_KINDS)], paper
+                assert reached == expected[number % len(_KINDS)], [
+                    e.verdict.report.reason for e in ledger.listed()
+                ]
             counted = "SELECT count(*) AS events, count(DISTINCT subject) AS different FROM events"
             held = await _patiently(bus.last_sequence)
             [logged] = await _patiently(lambda: client.trail.sql(counted))

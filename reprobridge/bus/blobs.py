@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-import nats
 from cachetools import LRUCache
 from nats.js import JetStreamContext
 from nats.js.api import ObjectInfo
@@ -86,7 +85,7 @@ class BucketBlobs:
                 raise MissingBlob(f"the blob {digest} has been altered")
 
     async def _chunks(self, info: ObjectInfo) -> AsyncIterator[bytes]:
-        """The store's own `get` makes a consumer for each blob, which in a cluster takes a vote of all nodes."""
+        """The store's own `get` makes a consumer for each blob, which a cluster must first vote on."""
         stream, subject, sequence = f"OBJ_{info.bucket}", f"$O.{info.bucket}.C.{info.nuid}", 0
         for _ in range(info.chunks or 0):
             try:

@@ -1,6 +1,5 @@
 """`reprobridge agent`: one agent as a process that works until it is stopped."""
 
-import asyncio
 import math
 import shlex
 from contextlib import AsyncExitStack
@@ -9,7 +8,7 @@ import click
 from msgspec.structs import replace
 
 from reprobridge.cli.options import Invocation, shared_options
-from reprobridge.cli.staying import stay
+from reprobridge.cli.staying import remain, stay
 from reprobridge.deployment.joining import join
 from reprobridge.deployment.settings import Settings, for_a_challenge
 from reprobridge.deployment.working import working
@@ -56,7 +55,7 @@ def agent(invocation: Invocation, name: str, gpu: bool, memory_gb: float | None,
             elif invocation.nats:  # A home's own deployment has its recorder already.
                 await stack.enter_async_context(recording(bus, home))
             click.echo(f"Ready: {name}.", err=True)
-            await asyncio.Event().wait()
+            await remain(lambda: bus.nats.is_connected)
 
     stay(work, home)
 

@@ -1,12 +1,11 @@
 """`reprobridge node`: one NATS server of a cluster."""
 
-import asyncio
 from pathlib import Path
 
 import click
 
 from reprobridge.cli.options import Invocation, shared_options
-from reprobridge.cli.staying import stay
+from reprobridge.cli.staying import remain, stay
 from reprobridge.deployment.hosting import Node, clustered
 
 
@@ -35,6 +34,6 @@ def node(invocation: Invocation, name: str, peers: str, cluster_listen: str, sto
     async def work() -> None:
         async with clustered(invocation.home, folder, invocation.settings.nats, member):
             click.echo(f"Ready: node {name}.", err=True)
-            await asyncio.Event().wait()
+            await remain()
 
     stay(work, folder)

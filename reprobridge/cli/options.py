@@ -64,7 +64,9 @@ class Invocation:
                 except DeploymentEnded:
                     continue
                 except NatsError as error:
-                    raise SystemFailure(f"NATS did not answer ({error}). Repeat the command to go on.") from None
+                    raise SystemFailure(
+                        f"NATS did not answer ({error}). Repeat the command to go on."
+                    ) from None
 
         return run_until_stopped(act())
 

@@ -1,6 +1,7 @@
 """Commands that work until they are stopped."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,14 @@ import nats
 from reprobridge.cli.options import run_until_stopped
 from reprobridge.deployment.disk import DiskFull, wait_for_room
 from reprobridge.domain.errors import DeploymentEnded
+
+
+async def remain(is_healthy: Callable[[], bool] = lambda: True) -> None:
+    """Never returns. While all is well, it keeps touching REPROBRIDGE_HEALTH_FILE for a health check."""
+    while True:
+        if (file := os.environ.get("REPROBRIDGE_HEALTH_FILE")) and is_healthy():
+            Path(file).touch()
+        await asyncio.sleep(5)
 
 
 def stay(work: Callable[[], Awaitable[None]], home: Path) -> None:
