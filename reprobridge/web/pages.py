@@ -8,8 +8,10 @@ from litestar.exceptions import NotFoundException
 from litestar.params import FromPath, FromQuery
 from litestar.response import File
 
+from reprobridge.domain.ledger import fold
 from reprobridge.domain.names import slug
 from reprobridge.domain.reports import Verdict, WaitingFor
+from reprobridge.domain.rules.wording import sentence
 from reprobridge.web import editing
 from reprobridge.web.access import AnyRequest, Visit, needs
 from reprobridge.web.dossier import dossier_in, moments, read_dossier
@@ -17,6 +19,7 @@ from reprobridge.web.excerpts import excerpts_for
 from reprobridge.web.parameters import CLAIM, PAPER, Id, PageNumber, ThisVisit
 from reprobridge.web.rendering import render
 from reprobridge.web.report import html_report
+from reprobridge.web.tables import page_count
 
 _LISTED = 8
 
@@ -66,7 +69,12 @@ async def papers(
 async def paper_page(request: AnyRequest, visit: ThisVisit, paper: Id) -> Response[str]:
     sheet = Sheet(request, visit, paper)
     summary, claims = await asyncio.gather(visit.tables.paper(paper), visit.tables.claims(paper))
-    return sheet.filled("paper.html", paper=summary, claims=claims)
+    failure = summary.failure
+    if not (claims or failure) and visit.may("review"):
+        ledger = fold(await visit.tables.history(paper))
+        if ledger.submission and (cause := ledger.failure(ledger.submission.id)):
+            failure = f"{sentence(cause)} Submit the paper again to retry."
+    return sheet.filled("paper.html", paper=summary, claims=claims, failure=failure)
 
 
 @get(PAPER + "/report")
@@ -124,7 +132,8 @@ async def review(
     sheet = Sheet(request, visit)
     counts = (await visit.tables.totals()).waiting
     kind = kind or next((name for name in get_args(WaitingFor) if counts[name]), "claim-review")
-    found = await visit.tables.waiting(kind, page, counts[kind])
+    # The queue shrinks under its reader.
+    found = await visit.tables.waiting(kind, min(page, page_count(counts[kind])), counts[kind])
     return sheet.filled("review.html", counts=counts, kind=kind, found=found)
 
 

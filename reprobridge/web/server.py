@@ -12,8 +12,8 @@ from typing import NamedTuple
 import uvicorn
 
 from reprobridge.bus.connection import Bus
-from reprobridge.client.speaker import login_name
 from reprobridge.bus.tasks import alongside
+from reprobridge.client.speaker import login_name
 from reprobridge.deployment.tokens import new_token
 from reprobridge.domain.errors import InputError, SystemFailure
 from reprobridge.web.app import create_app

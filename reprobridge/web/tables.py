@@ -20,7 +20,7 @@ from reprobridge.trail.questions import History
 T = TypeVar("T")
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 NO_VERDICT = "There is no public verdict yet."
-PAGE_ROWS = 25
+PAGE_ROWS = 50
 
 _PUBLIC = f"""coalesce(public_verdict, 'pending') AS verdict,
     coalesce(public_reason, '{NO_VERDICT}') AS reason,
@@ -216,4 +216,8 @@ def _window(page: int) -> str:
 def _page(items: list[T], total: int, page: int) -> Page[T]:
     if page > 1 and not items:
         raise NotFoundException(f"There is no page {page}.")
-    return Page(items, total, page, max(1, -(-total // PAGE_ROWS)))
+    return Page(items, total, page, page_count(total))
+
+
+def page_count(rows: int) -> int:
+    return max(1, -(-rows // PAGE_ROWS))

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Self
 
 from reprobridge.domain import limits
 from reprobridge.domain.errors import InputError
@@ -24,6 +24,16 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
+
+
+class _Entry(tarfile.TarInfo):
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        """tarfile reads a header's extension into memory, however large it says that it is."""
+        entry = super().frombuf(buf, encoding, errors)
+        if not entry.isfile() and entry.size > limits.MIB:
+            raise ValueError("a header is too large")
+        return entry
 
 
 def unpack_upload(archive: Path, into: Path) -> Path:
@@ -60,7 +70,7 @@ def _entries(archive: Path) -> Iterator[tuple[str, int, int, IO[bytes] | None]]:
                 mode = info.external_attr >> 16 | (stat.S_IFDIR if info.filename.endswith(("/", "\\")) else 0)
                 yield info.filename, mode, info.file_size, None if stat.S_ISLNK(mode) else opened.open(info)
     else:
-        with tarfile.open(archive) as tar:
+        with tarfile.open(archive, tarinfo=_Entry) as tar:
             for entry in tar:
                 mode = entry.mode | (stat.S_IFDIR if entry.isdir() else 0)
                 yield entry.name, mode, entry.size, tar.extractfile(entry) if entry.isfile() else None

@@ -82,6 +82,7 @@ def test_an_uploads_git_settings_are_never_read(console, reviewer, tmp_path):
         (lambda secret: zipped({"run.py": CODE})[:-30], "cannot be unpacked"),
         (lambda secret: b"no archive", "cannot be unpacked"),
         (lambda secret: gzip.compress(_header(limits.REPOSITORY_BYTES + 1)), "more than the limit"),
+        (lambda secret: gzip.compress(_header(limits.GIB, tarfile.XHDTYPE)), "header is too large"),
     ],
 )
 def test_a_harmful_or_broken_archive_is_refused_by_its_own_name(reviewer, tmp_path, archive, cause):
@@ -93,9 +94,9 @@ def test_a_harmful_or_broken_archive_is_refused_by_its_own_name(reviewer, tmp_pa
     assert secret.read_text() == "private"
 
 
-def _header(size_bytes):
+def _header(size_bytes, kind=tarfile.REGTYPE):
     entry = tarfile.TarInfo("zeros")
-    entry.size = size_bytes
+    entry.size, entry.type = size_bytes, kind
     return entry.tobuf()
 
 
