@@ -1,83 +1,198 @@
 """The refiner: a repository and the labels of its claims in, an artifact out."""
 
-import re
 import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from reprobridge.agents.refiner.artifact.assembly import SOURCE_FOLDER, assemble
+from reprobridge.agents.refiner.artifact.blueprint import Blueprint
 from reprobridge.agents.refiner.checkout import Checkout
-from reprobridge.agents.refiner.period import Period
-from reprobridge.agents.refiner.reading.commands import commands
-from reprobridge.agents.refiner.reading.options import options
-from reprobridge.agents.refiner.reading.python_source import reachable
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.experiments import written
+from reprobridge.agents.refiner.period import period_of
+from reprobridge.agents.refiner.reading.dependencies import declared
 from reprobridge.agents.refiner.settings import RefinerSettings
-from reprobridge.agents.refiner.words import same_name, telling, words
-from reprobridge.domain.artifacts import Obstacle, Repair
-from reprobridge.domain.digests import Tree
+from reprobridge.agents.refiner.solving import Solution, Solver
+from reprobridge.agents.refiner.target import target_of
+from reprobridge.agents.refiner.workshop import Workshop
+from reprobridge.domain.artifacts import Alternative, Obstacle, Repair
+from reprobridge.domain.errors import InputError
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.artifacts import ArtifactRefined, ArtifactRequested
-from reprobridge.domain.experiments import RECIPE_FILE, BuildFailure, Experiment, Metric, Recipe
+from reprobridge.domain.experiments import RECIPE_FILE, BuildFailure, Environment, Lock, Metric
 from reprobridge.domain.ports import Lab
-from reprobridge.domain.readings import shown
-from reprobridge.files.recipe_file import format_recipe, parse_recipe
-from reprobridge.files.trees import change_tree, store_tree
+from reprobridge.files.recipe_file import parse_recipe
+
+# Takes up the obstacles that the rules have left, as a language model can.
+Mend = Callable[[Blueprint], Awaitable[Blueprint]]
 
 
-async def refine(request: ArtifactRequested, *, lab: Lab, settings: RefinerSettings) -> list[Event]:
+class _Refinement(NamedTuple):
+    blueprint: Blueprint
+    alternatives: tuple[Alternative, ...] = ()
+    caveats: dict[str, str] = {}
+
+
+async def refine(
+    request: ArtifactRequested, *, lab: Lab, settings: RefinerSettings, mend: Mend | None = None
+) -> list[Event]:
     started = time.monotonic()
     checkout = await Checkout.load(request.repository.tree, lab.blobs)
-    refined = await (_as_given if RECIPE_FILE in checkout.texts else _planned)(request, checkout, lab)
+    if RECIPE_FILE in checkout.texts:
+        blueprint, alternatives, caveats = _Refinement(await _as_given(request, checkout, lab))
+    else:
+        workshop = Workshop(request, lab, settings, await lab.pythons())
+        blueprint, alternatives, caveats = await _by_rules(checkout, workshop)
+    if mend:
+        blueprint = await mend(blueprint)
+    refined = ArtifactRefined(obstacles=blueprint.obstacles, repairs=blueprint.repairs, notes=blueprint.notes)
+    if blueprint.experiments:
+        artifact = await assemble(blueprint, lab.blobs)
+        refined = replace(
+            refined,
+            artifact=artifact.digest,
+            recipe=artifact.recipe,
+            lock=blueprint.lock,
+            alternatives=alternatives,
+            caveats=caveats,
+            downloads=blueprint.downloads,
+            source_folder=SOURCE_FOLDER,
+            notes=(*blueprint.notes, *artifact.notes),
+        )
     return [replace(refined, seconds=time.monotonic() - started)]
 
 
-def _blocked(request: ArtifactRequested, reason: str) -> ArtifactRefined:
-    return ArtifactRefined(obstacles=tuple(Obstacle(claim=c.id, reason=reason) for c in request.labels))
-
-
-async def _as_given(request: ArtifactRequested, checkout: Checkout, lab: Lab) -> ArtifactRefined:
-    recipe = parse_recipe(checkout.texts[RECIPE_FILE].encode(), RECIPE_FILE)
-    lock = await lab.lock(recipe.environment, request.repository.tree)
-    if isinstance(lock, BuildFailure):
-        return _blocked(request, f"Its environment could not be built: {lock.summary}")
-    absent = [label.id for label in request.labels if not recipe.experiment_for(label.id)]
-    obstacles = tuple(Obstacle(claim=c, reason=f"{RECIPE_FILE} has no experiment for it") for c in absent)
-    return ArtifactRefined(artifact=request.repository.tree, recipe=recipe, lock=lock, obstacles=obstacles)
-
-
-async def _planned(request: ArtifactRequested, checkout: Checkout, lab: Lab) -> ArtifactRefined:
-    if not (found := commands(checkout)):
-        return _blocked(request, "The repository has no command to run")
-    period = Period().covering(checkout, found[0].launch)
-    environment = period.environment(period.wanted_python(await lab.pythons()))
-    lock = await lab.lock(environment)
-    if isinstance(lock, BuildFailure):
-        return _blocked(request, f"Its environment could not be built: {lock.summary}")
-    tree = await store_tree(Tree({f"src/{p}": f for p, f in checkout.stored.items()}), lab.blobs)
-    experiments, obstacles, repairs = [], [], []
-    for label in request.labels:
-        launch = found[0].launch
-        for option in options(reachable(checkout, launch)):
-            for choice in option.choices:
-                if same_name(words(choice), telling(label.method)):
-                    launch = option.given(launch, choice)
-        result = await lab.shell(tree, lock, launch.shell(), timeout_seconds=request.timeout_seconds)
-        if absent := re.search(r"No such file or directory: '([\w/]+)/", shown(result.output)):
-            tree = await change_tree(tree, {f"src/{absent[1]}/.gitkeep": b""}, lab.blobs)
-            repairs.append(Repair(kind="output-folder", where=absent[1], reason="The code writes there."))
-            result = await lab.shell(tree, lock, launch.shell(), timeout_seconds=request.timeout_seconds)
-        pattern = re.escape(label.metric or "") + r": ([0-9.]+)"
-        if result.exit_status or not re.search(pattern, shown(result.output)):
-            obstacles.append(Obstacle(claim=label.id, reason="Its command printed no such number"))
-            continue
-        scale = {name: rf"(\d+) {name}" for name in label.scale}
-        metric = Metric(pattern=pattern, unit="fraction")
-        experiments.append(Experiment(claim=label.id, command=launch.shell(), metric=metric, scale=scale))
-    recipe = Recipe(environment=environment, experiments=tuple(experiments))
-    return ArtifactRefined(
-        artifact=await change_tree(tree, {RECIPE_FILE: format_recipe(recipe).encode()}, lab.blobs),
-        recipe=recipe,
-        lock=lock,
-        obstacles=tuple(obstacles),
-        repairs=tuple(repairs),
-        source_folder="src",
+def _blank(request: ArtifactRequested, python: str) -> Blueprint:
+    repository = request.repository
+    return Blueprint(
+        repository=repository,
+        source=repository.tree,
+        lock=Lock(python=python),
+        labels=request.labels,
+        info=request.info,
+        notes=tuple(
+            f"{path} is left out: it is {why}." for path, why in sorted(repository.gaps.items())[:50]
+        ),
     )
+
+
+async def _as_given(request: ArtifactRequested, checkout: Checkout, lab: Lab) -> Blueprint:
+    """The authors' own recipe is taken as it stands, in any language."""
+    blank = _blank(request, (await lab.pythons())[-1])
+
+    def blocked(reason: str) -> Blueprint:
+        return replace(
+            blank, obstacles=tuple(Obstacle(claim=label.id, reason=reason) for label in request.labels)
+        )
+
+    def moved(metric: Metric) -> Metric:
+        return replace(metric, file=metric.file and f"{SOURCE_FOLDER}/{metric.file}")
+
+    try:
+        recipe = parse_recipe(checkout.texts[RECIPE_FILE].encode(errors="surrogateescape"), RECIPE_FILE)
+    except InputError as error:
+        return blocked(str(error))
+    if isinstance(lock := await lab.lock(recipe.environment, request.repository.tree), BuildFailure):
+        return blocked(f"The environment in {RECIPE_FILE} could not be built: {lock.summary}")
+    found = {label.id: recipe.experiment_for(label.id) for label in request.labels}
+    experiments = (
+        replace(
+            e,
+            command=f"cd {SOURCE_FOLDER} && {e.command}",
+            metric=moved(e.metric),
+            baseline=e.baseline and moved(e.baseline),
+        )
+        for e in filter(None, found.values())
+    )
+    absent = (claim for claim, experiment in found.items() if not experiment)
+    return replace(
+        blank,
+        lock=lock,
+        environment=recipe.environment,
+        experiments=tuple(experiments),
+        obstacles=tuple(
+            Obstacle(claim=c, reason=f'{RECIPE_FILE} has no experiment for the claim "{c}"') for c in absent
+        ),
+        notes=(*blank.notes, *lock.notes),
+    )
+
+
+async def _by_rules(checkout: Checkout, workshop: Workshop) -> _Refinement:
+    request = workshop.request
+    solver = Solver(
+        workshop, Draft(checkout=checkout, period=period_of(request.repository, request.info, checkout))
+    )
+    solved: list[tuple[Solution, Solution | None]] = []
+    obstacles = []
+    for label in request.labels:
+        own, baseline = await solver.solve(target_of(label, request.labels)), None
+        if isinstance(own, Solution) and label.kind in ("comparison", "ratio"):
+            baseline = await solver.solve(target_of(label, request.labels, baseline=True))
+        if isinstance(own, Obstacle):
+            obstacles.append(own)
+        elif isinstance(baseline, Obstacle):
+            obstacles.append(
+                replace(baseline, reason=f'For the baseline "{label.baseline}": {baseline.reason}')
+            )
+        elif baseline and (own.attempt, own.binding.metric) == (baseline.attempt, baseline.binding.metric):
+            reason = f'Nothing tells the result of "{label.baseline}" from that of "{label.method}"'
+            obstacles.append(Obstacle(claim=label.id, reason=reason))
+        else:
+            solved.append((own, baseline))
+    blank = replace(_blank(request, workshop.pythons[-1]), obstacles=tuple(obstacles))
+    if solver.furthest is None:
+        return _Refinement(blank)
+    draft, lock = solver.furthest.draft, solver.furthest.lock
+    experiments, alternatives, caveats = [], [], {}
+    for own, baseline in solved:
+        draft, experiment, others = written(draft, own, baseline)
+        experiments.append(experiment)
+        alternatives += others
+        if doubts := dict.fromkeys((*own.caveats, *(baseline.caveats if baseline else ()))):
+            caveats[experiment.claim] = "; ".join(doubts)
+    environment = draft.period.environment(workshop.pythons)
+    blueprint = replace(
+        blank,
+        source=await draft.checkout.store(workshop.lab.blobs),
+        lock=lock,
+        environment=environment,
+        experiments=tuple(experiments),
+        repairs=(*_of_the_environment(draft, environment), *draft.repairs),
+        notes=(
+            *blank.notes,
+            *_on_python(draft, workshop, lock),
+            *(f'Claim "{c}": {why}.' for c, why in caveats.items()),
+        ),
+        downloads=draft.downloads or (),
+        seconds={own.target.label.id: own.attempt.seconds for own, _ in solved},
+    )
+    return _Refinement(blueprint, tuple(alternatives), caveats)
+
+
+def _of_the_environment(draft: Draft, environment: Environment) -> list[Repair]:
+    """What was settled before the first run."""
+    repairs = []
+    if draft.period.python_2:
+        repairs.append(Repair(kind="python-2", where="Python 2.7", reason="The code is written in Python 2."))
+    if environment.as_of and not any(repair.kind == "environment" for repair in draft.repairs):
+        reason = "The environment is that of the code's own time."
+        repairs.append(
+            Repair(kind="environment", where=f"the packages of {environment.as_of}", reason=reason)
+        )
+    known = {
+        *declared(draft.checkout, draft.launch.name.rpartition("/")[0]),
+        *(r.where for r in draft.repairs),
+    }
+    if undeclared := sorted(draft.period.packages - known):
+        repairs.append(
+            Repair(kind="package", where=", ".join(undeclared), reason="Imported, but declared nowhere.")
+        )
+    return repairs
+
+
+def _on_python(draft: Draft, workshop: Workshop, lock: Lock) -> tuple[str, ...]:
+    wanted = draft.period.wanted_python(workshop.pythons)
+    nearest = f"Python {wanted} is not to be had here; {lock.python} is used instead."
+    return lock.notes or ((nearest,) if wanted != lock.python else ())

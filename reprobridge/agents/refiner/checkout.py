@@ -1,15 +1,17 @@
 """A repository's files as a value: every edit gives a new one, so a repair that led nowhere is dropped."""
 
+import asyncio
 import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from reprobridge.agents.refiner.reading.archives import is_archive, members
 from reprobridge.domain import limits
-from reprobridge.domain.digests import TreeDigest, TreeFile
+from reprobridge.domain.digests import Tree, TreeDigest, TreeFile
 from reprobridge.domain.ports import Blobs
-from reprobridge.files.trees import load_tree
+from reprobridge.files.trees import change_tree, load_tree, store_tree
 
 _TEXT_SUFFIXES = {".py", ".md", ".rst", ".sh", ".toml", ".cfg", ".ini", ".yml", ".yaml", ".ipynb"}
 _TEXT_NAMES = ("readme", "makefile", "dockerfile", "requirement", "pipfile", "config", "param")
@@ -41,6 +43,8 @@ class Checkout:
     stored: Mapping[str, TreeFile]
     # Code, documents and configuration. Bytes that are not UTF-8 survive an edit as they were.
     texts: Mapping[str, str]
+    # What each archive would unpack to.
+    archives: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     written: Mapping[str, bytes] = field(default_factory=dict)
 
     @staticmethod
@@ -49,9 +53,14 @@ class Checkout:
         texts = {
             path: (await blobs.get(file.digest)).decode(errors="surrogateescape")
             for path, file in sorted(files.items())
-            if _is_text(path) and file.size_bytes <= 2 * limits.MIB
+            if _is_text(path) and file.size_bytes <= (20 if path.endswith(".ipynb") else 2) * limits.MIB
         }
-        return Checkout(files, texts)
+        archives = {
+            path: await asyncio.to_thread(members, await blobs.path(file.digest), path)
+            for path, file in sorted(files.items())
+            if is_archive(path)
+        }
+        return Checkout(files, texts, archives)
 
     @cached_property
     def paths(self) -> frozenset[str]:
@@ -79,9 +88,8 @@ class Checkout:
         contents = {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
         return replace(self, texts={**self.texts, **texts}, written={**self.written, **contents})
 
-    def without(self, paths: Mapping[str, object]) -> "Checkout":
-        return replace(
-            self,
-            stored={path: file for path, file in self.stored.items() if path not in paths},
-            texts={path: text for path, text in self.texts.items() if path not in paths},
-        )
+    def with_copy(self, path: str, original: str) -> "Checkout":
+        return replace(self, stored={**self.stored, path: self.stored[original]})
+
+    async def store(self, blobs: Blobs) -> TreeDigest:
+        return await change_tree(await store_tree(Tree(dict(self.stored)), blobs), self.written, blobs)

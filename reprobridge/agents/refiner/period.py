@@ -5,10 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
 from reprobridge.agents.refiner.checkout import Checkout
 from reprobridge.agents.refiner.launch import Launch
-from reprobridge.agents.refiner.reading.dependencies import declared, distribution
+from reprobridge.agents.refiner.reading.dependencies import declared, distribution, is_installable
 from reprobridge.agents.refiner.reading.python_source import is_python_2, outside_modules, reachable
+from reprobridge.domain.artifacts import Repository
+from reprobridge.domain.claims import PaperInfo
 from reprobridge.domain.experiments import Environment
 
 YEAR = timedelta(days=365)
@@ -29,6 +34,19 @@ _TENSORFLOW_1 = re.compile(r"\btf\.(placeholder|Session|contrib|app\.flags|set_r
 _LAST_OF_TENSORFLOW_1 = date(2021, 1, 31)
 # Their pins matter even where only another package imports them.
 _FOUNDATIONS = ("numpy", "scipy", "protobuf")
+# The first release of each package that has wheels for Python 3.7, for 3.8, and so on.
+_FIRST_WHEELS = {
+    "numpy": "1.14.5 1.17.3 1.19.3 1.21.2 1.23.2 1.26 2.1",
+    "scipy": "1.1 1.3.2 1.5.4 1.7.2 1.9.2 1.11.2 1.14.1",
+    "scikit-learn": "0.19.2 0.22 0.24 1.0.1 1.1.3 1.3.1 1.5.2",
+    "pandas": "0.23.2 0.25.2 1.1.3 1.3.4 1.5 2.1.1 2.2.3",
+    "matplotlib": "2.2.3 3.1.2 3.3.3 3.5 3.6 3.8 3.9.2",
+    "torch": "0.4.1 1.4 1.7.1 1.11 1.13 2.2 2.5",
+    "tensorflow": "1.13 2.2 2.5 2.8 2.12 2.16 2.20",
+}
+# What a package needs in order to be of use, and does not ask for.
+_COMPANIONS = {"keras": "tensorflow", "tflearn": "tensorflow", "lasagne": "theano", "jax": "jaxlib"}
+_SAYS_PYTHON = re.compile(r"(?i)\bpython\W{0,4}([23])\b")
 
 
 @dataclass(frozen=True)
@@ -42,63 +60,94 @@ class Period:
     pins: Mapping[str, str] = field(default_factory=dict)
     # Constraints that the code itself shows, which are kept.
     bounds: Mapping[str, str] = field(default_factory=dict)
-    tried_days: tuple[date | None, ...] = ()
+    # Packages that cannot be installed, each with the reason.
+    unknown: Mapping[str, str] = field(default_factory=dict)
+    # The other days to try when the code fails in this one, nearest first.
+    other_days: tuple[date | None, ...] = ()
+    # Another claim's experiment runs in it, so packages may be added but its time is fixed.
+    settled: bool = False
 
     def covering(self, checkout: Checkout, launch: Launch) -> "Period":
         """The period with what this launch imports."""
         code = reachable(checkout, launch)
-        packages = {distribution(module) for module in outside_modules(checkout, code)}
         versions = declared(checkout, (launch.script or f"{launch.folder}/").rpartition("/")[0])
+        packages = set(filter(is_installable, map(distribution, outside_modules(checkout, code))))
+        packages |= versions.keys() & map(distribution, outside_modules(checkout, code, optional=True))
         packages |= {name for name in _FOUNDATIONS if packages and versions.get(name)}
+        packages |= {_COMPANIONS[name] for name in packages & _COMPANIONS.keys()}
         pins = {name: versions[name] for name in packages - self.packages if versions.get(name)}
         period = replace(
-            self,
-            python_2=self.python_2 or any(map(is_python_2, code.values())),
-            packages=self.packages | packages,
-            pins={**pins, **self.pins},
+            self, packages=(self.packages | packages) - self.unknown.keys(), pins={**pins, **self.pins}
+        )
+        if self.settled or self.packages:
+            return period
+        said = {
+            version for path in checkout.readmes[:1] for version in _SAYS_PYTHON.findall(checkout.texts[path])
+        }
+        period = replace(
+            period, python_2=self.python_2 or said == {"2"} or any(map(is_python_2, code.values()))
         )
         if any(_TENSORFLOW_1.search(text) and "compat.v1" not in text for text in code.values()):
             day = min(self.day or date.max, _LAST_OF_TENSORFLOW_1)
             return replace(period, day=day, bounds={**self.bounds, "tensorflow": "<2"})
+        if self.day is None and (newest := period._newest_python()) < len(_IN_USE) - 3:
+            # Old pins with today's releases of everything else seldom work together.
+            return replace(period, day=list(_IN_USE.values())[newest + 1] + YEAR)
         return period
 
-    def environment(self, python: str) -> Environment:
+    def without(self, package: str, reason: str) -> "Period":
+        return replace(self, packages=self.packages - {package}, unknown={**self.unknown, package: reason})
+
+    def environment(self, pythons: Sequence[str]) -> Environment:
         limits = {name: filter(None, (self.pins.get(name), self.bounds.get(name))) for name in self.packages}
         requirements = tuple(name + ",".join(limits[name]) for name in sorted(self.packages))
+        python = min(pythons, key=lambda python: abs(_number(python) - _number(self.wanted_python(pythons))))
         return Environment(python=python, requirements=requirements, as_of=self.day if requirements else None)
 
     def wanted_python(self, pythons: Sequence[str]) -> str:
-        """With no day, the Python that has had two years to gather wheels."""
+        """With no day, a Python that has had some years to gather wheels."""
         if self.python_2:
             return "2.7"
-        if "tensorflow" in self.bounds:
-            return "3.7" if (self.day or date.max) >= _IN_USE["3.7"] else "3.6"
         if self.day is None:
-            return "3.11" if "3.11" in pythons else pythons[-1]
-        return max((name for name, day in _IN_USE.items() if day <= self.day), key=_number, default="3.6")
+            of_the_day = "3.11" if "3.11" in pythons else pythons[-1]
+        else:
+            of_the_day = max((name for name, day in _IN_USE.items() if day <= self.day), key=_number)
+        return min(of_the_day, list(_IN_USE)[self._newest_python()], key=_number)
 
-    def ladder(self, pythons: Sequence[str]) -> Iterator[tuple["Period", str]]:
-        """This period with its Python, then ever less faithful ones: later days, and no pins."""
+    def _newest_python(self) -> int:
+        """The place in `_IN_USE` of the last Python for which every constrained package has wheels."""
+        places = [len(_IN_USE) - 1]
+        for name in self.packages & _FIRST_WHEELS.keys():
+            for limit in SpecifierSet(f"{self.pins.get(name, '')},{self.bounds.get(name, '')}"):
+                if limit.operator in ("==", "<", "<=", "~="):
+                    top = Version(limit.version.replace("*", "99"))
+                    firsts = map(Version, _FIRST_WHEELS[name].split())
+                    places.append(sum(v < top or (v == top and limit.operator != "<") for v in firsts))
+        return min(places)
+
+    def ladder(self) -> Iterator["Period"]:
+        """This period, then ever less faithful ones: no pins, and later days."""
         later = [self.day + YEAR * years for years in (1, 2, 4)] if self.day else []
         days = [self.day, *(day for day in later if day < max(_IN_USE.values())), None]
-        tried = []
-        for day in days:
-            for pins in (self.pins, {}):
-                period = replace(self, day=day, pins=pins)
-                nearest = by_nearness(period.wanted_python(pythons), pythons)
-                # Exact pins have wheels only for the Pythons of their own time, which may be older.
-                older = [p for p in reversed(pythons) if 300 < _number(p) < _number(nearest[0])]
-                is_exact = day == self.day and any("==" in pin for pin in pins.values())
-                for python in [nearest[0], *(older[:4] if is_exact else [])]:
-                    if (environment := period.environment(python)) not in tried:
-                        tried.append(environment)
-                        yield period, python
+        for day in days[:1] if self.settled else days:
+            yield from (replace(self, day=day), replace(self, day=day, pins={}))
+
+
+def period_of(repository: Repository, info: PaperInfo, checkout: Checkout) -> Period:
+    """The last commit's day, else the paper's, else the year in which the README cites it."""
+    readme = "".join(checkout.texts[path] for path in checkout.readmes[:1])
+    cited = [date(int(year), 12, 31) for year in re.findall(r"(?i)\byear\s*=\s*\W?(20\d\d)", readme)]
+    paper = info.published or max(cited, default=None)
+    # Code for a much older paper was written long after it.
+    paper = paper if paper and paper > EARLIEST - 4 * YEAR else None
+    if (known := repository.committed or paper) is None:
+        return Period(other_days=tuple(max(_IN_USE.values()) - YEAR * years for years in (3, 5, 7)))
+    day = max(known, EARLIEST)
+    earlier = paper if paper and paper < day - YEAR / 2 else day - 1.5 * YEAR
+    others = dict.fromkeys(max(other, EARLIEST) for other in (earlier, day + 1.5 * YEAR, day - 3.5 * YEAR))
+    return Period(day=day, other_days=(*(other for other in others if other != day), None))
 
 
 def _number(python: str) -> int:
     major, minor = python.split(".")[:2]
     return int(major) * 100 + int(minor)
-
-
-def by_nearness(wanted: str, pythons: Sequence[str]) -> list[str]:
-    return sorted(pythons, key=lambda python: abs(_number(python) - _number(wanted)))

@@ -1,7 +1,7 @@
 """Names as papers, code and output spell them, reduced to words that can be compared."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
 Words = tuple[str, ...]
@@ -15,8 +15,7 @@ _SPELLINGS = {
     "neighbour": "neighbor",
     "constrained": "constraint",
     "fairness": "fair",
-    "no": "without",
-    "non": "without",
+    "unconstrained": "unconstraint",
     "one": "1",
     "two": "2",
     "three": "3",
@@ -30,10 +29,13 @@ logreg, logistic regression, logistic, logit, lr
 linreg, linear regression, ols, least square
 rf, random forest, forest
 dt, decision tree, tree, cart
-knn, k nn, k nearest neighbor, nearest neighbor, k neighbor
+knn, k nn, k nearest neighbor, nearest neighbor, k neighbor, k nearest neighbour
 1nn, 1 nearest neighbor, 1 nn
 nb, naive bayes, gaussian nb, gnb, gaussian naive bayes
 mlp, multi layer perceptron, multilayer perceptron, dense
+chebyshev, cheby, cheb, chebnet
+kmean, k mean
+pca, principal component analysis
 lda, linear discriminant analysis, linear discriminant
 qda, quadratic discriminant analysis, quadratic discriminant
 gbm, gradient boosting, gbdt, gbt, gb
@@ -47,7 +49,6 @@ classifier regressor data dataset set database corpus benchmark task problem sys
 py pytorch tensorflow kera torch python implementation uci
 """
 FILLERS = frozenset(_FILLERS.split())
-_NEGATIONS = frozenset({"without", "not"})
 
 
 def _singular(word: str) -> str:
@@ -62,14 +63,20 @@ def words(text: str) -> Words:
     return tuple(_SPELLINGS.get(piece, piece) for piece in pieces)
 
 
+@lru_cache(maxsize=65536)
 def telling(text: str | None) -> Words:
-    """The words of a name without fillers. A lone letter stays, as in `Model A`."""
-    found = words(text or "")
-    return tuple(w for i, w in enumerate(found) if w not in FILLERS or (w == "a" and i == len(found) - 1))
+    """The words of a name without fillers. A lone letter stays, as in `Model A`.
 
-
-def initials(name: Sequence[str]) -> str:
-    return "".join(word if word.isdigit() else word[0] for word in name)
+    A denied word is another word: `without constraints` and `unconstrained` both give `unconstraint`.
+    """
+    found: list[str] = []
+    for clause in re.split(r"[,;:()\[\]=|]|\. |\b(?:with|on|and|in|for)\b", text or ""):
+        denied = False
+        for word in (plain := words(clause)):
+            denied = denied or word in ("without", "no")
+            if word not in FILLERS | {"without", "no"} or (word == "a" and plain[-1] == "a" and found):
+                found.append("un" + word if denied else word)
+    return tuple(found)
 
 
 def _runs(name: Words) -> Iterable[tuple[range, Words]]:
@@ -89,24 +96,25 @@ def _key(run: Words) -> str:
     return _aliases().get(letters) or _aliases().get(_singular(letters)) or _singular(letters)
 
 
-def _same(one: Words, other: Words) -> bool:
-    if _key(one) == _key(other):
-        return True
-    short, long = sorted((one, other), key=len)
-    return len(long) > 2 and len(short) < 3 and "".join(short) == initials(long)
+@lru_cache(maxsize=8192)
+def _forms(name: Words) -> tuple[dict[str, set[int]], dict[str, set[int]]]:
+    """The places of each run of words: by its letters, and by its initials."""
+    spelt: dict[str, set[int]] = {}
+    abbreviated: dict[str, set[int]] = {}
+    for places, run in _runs(name):
+        spelt.setdefault(_key(run), set()).update(places)
+        short = "".join(word if word.isdigit() or len(word) < 3 else word[0] for word in run)
+        if len(run) > 1 and len(short) > 2 and len(run[0]) > 2:
+            abbreviated.setdefault(short, set()).update(places)
+    return spelt, abbreviated
 
 
-@lru_cache(maxsize=65536)
 def shared(name: Words, text: Words) -> tuple[frozenset[int], frozenset[int]]:
     """The places in each at which the two say the same, joined up, spelt out or abbreviated."""
-    in_name: set[int] = set()
-    in_text: set[int] = set()
-    for places, run in _runs(name):
-        for other_places, other in _runs(text[:60]):
-            if _same(run, other):
-                in_name.update(places)
-                in_text.update(other_places)
-    return frozenset(in_name), frozenset(in_text)
+    (name_spelt, name_short), (text_spelt, text_short) = _forms(name), _forms(text)
+    pairs = ((name_spelt, text_spelt), (name_spelt, text_short), (name_short, text_spelt))
+    found = [(one[key], other[key]) for one, other in pairs for key in one.keys() & other.keys()]
+    return frozenset().union(*(one for one, _ in found)), frozenset().union(*(other for _, other in found))
 
 
 def unsaid(name: Words, *texts: Words) -> Words:
@@ -119,5 +127,7 @@ def same_name(one: Words, other: Words) -> bool:
     return bool(one and other) and not unsaid(one, other) and not unsaid(other, one)
 
 
-def negated(name: Sequence[str]) -> bool:
-    return not _NEGATIONS.isdisjoint(name)
+def known_methods(text: Words) -> set[str]:
+    """The textbook methods that a text names. Two letters, such as `lr`, too often mean something else."""
+    named = {_key(run) for _, run in _runs(text) if len("".join(run)) > 2 and run != ("dense",)}
+    return named & set(_aliases().values())

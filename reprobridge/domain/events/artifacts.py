@@ -33,6 +33,8 @@ class ArtifactRefined(Event, frozen=True, kw_only=True, tag="artifact.refined"):
     obstacles: tuple[Obstacle, ...] = ()
     repairs: tuple[Repair, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
+    # Why a miss could be the refinement's fault and not the paper's, by claim id. Such a miss falsifies nothing.
+    caveats: dict[str, str] = {}
     downloads: tuple[Download, ...] = ()
     # The folder of the artifact that holds the repository's files; empty when they lie at its top.
     source_folder: str = ""

@@ -92,6 +92,8 @@ def _verify(case: Case, first: Audited, reason: str) -> Ruling:
 
 
 def _falsify(case: Case, counted: Sequence[Audited], reason: str) -> Ruling:
+    if case.refined and (caveat := case.refined.caveats.get(case.claim.id)):
+        return Ruling("inconclusive", f"{reason} But {caveat}.", "judgement")
     reproductions = tuple(audited.reproduction for audited in counted[:2])
     alternatives = case.refined.alternatives if case.refined else ()
     attempt = AttemptRequested(

@@ -38,8 +38,16 @@ def commands(checkout: Checkout) -> list[Command]:
     for path, text in checkout.texts.items():
         if path.endswith(".py") and path not in mentioned and _is_script(checkout, path, text):
             found.append(Command(Launch(folder=posixpath.dirname(path), script=path)))
+    # A shell script stands for the commands in it, which take over the words that introduce it.
     opened_up = {command.place for command in found}
-    return [c for c in found if not any(joined(c.launch.folder, w) in opened_up for w in c.launch.program)]
+    drives = {c: joined(c.launch.folder, w) for c in found for w in c.launch.program}
+    drives = {command: path for command, path in drives.items() if path in opened_up}
+    captions = {path: command.caption for command, path in drives.items()}
+    return [
+        command._replace(caption=f"{captions.get(command.place or '', '')} {command.caption}".strip())
+        for command in found
+        if command not in drives and not {"-h", "--help"} & set(command.launch.arguments)
+    ]
 
 
 def _is_script(checkout: Checkout, path: str, text: str) -> bool:

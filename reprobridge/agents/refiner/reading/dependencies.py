@@ -58,6 +58,13 @@ def distribution(name: str) -> str:
     return _DISTRIBUTIONS.get(normal, normal)
 
 
+def is_installable(name: str) -> bool:
+    """A module with an everyday name is a missing file of the repository, whatever the index has under it."""
+    return not re.fullmatch(
+        r"(util|helper|model|layer|tool|lib|src|data|dataset|config|common|core|param)s?", name
+    ) or (name == "datasets")
+
+
 def _lines(text: str) -> Iterable[str]:
     return (re.split(r"\s#|\s--|\\", line)[0] for line in text.lstrip("\ufeff").splitlines())
 

@@ -25,6 +25,13 @@ class Option:
     help: str = ""
     # A literal that is given to this function, as against one that is assigned.
     call: str | None = None
+    # A literal that already gives way to its variable.
+    exposed: bool = False
+
+    @property
+    def variable(self) -> str:
+        """The environment variable that takes a literal's place."""
+        return "EXPERIMENT_" + re.sub(r"[^A-Z\d]", "_", self.name.upper())
 
     @property
     def is_literal(self) -> bool:
@@ -41,15 +48,22 @@ class Option:
             return bare[self.position] if self.position < len(bare) else None
         return next((i + 1 for i, word in enumerate(given) if word in self.flags), None)
 
+    def removed(self, launch: Launch) -> Launch:
+        return replace(launch, arguments=tuple(word for word in launch.arguments if word not in self.flags))
+
     def is_given(self, launch: Launch) -> bool:
         return self._place_in(launch) is not None
 
     def value_in(self, launch: Launch) -> str | None:
+        if self.is_literal:
+            return dict(launch.variables).get(self.variable, self.default)
         place = self._place_in(launch)
         return self.default if place is None or place >= len(launch.arguments) else launch.arguments[place]
 
     def given(self, launch: Launch, value: str = "") -> Launch:
-        """The launch with this flag or positional argument set."""
+        """The launch with this set. A literal must be exposed for that to have an effect."""
+        if self.is_literal:
+            return launch.with_variable(self.variable, value)
         given = list(launch.arguments)
         if (place := self._place_in(launch)) is not None:
             given[place : place + (not self.switch)] = [] if self.switch else [value]
@@ -133,8 +147,21 @@ def _flags(path: str, text: str) -> Iterator[Option]:
 def _literals(path: str, text: str) -> Iterator[Option]:
     for node in nodes(text):
         for name, value, call in _named_values(node):
-            if (plain := _plain(value)) is not None and plain not in ("True", "False") and name:
-                yield Option(name=name, path=path, line=value.lineno, default=plain, call=call)
+            literal = _behind_variable(value) or value
+            if (plain := _plain(literal)) is not None and plain not in ("True", "False") and name:
+                exposed = literal is not value
+                yield Option(
+                    name=name, path=path, line=value.lineno, default=plain, call=call, exposed=exposed
+                )
+
+
+def _behind_variable(node: ast.expr) -> ast.expr | None:
+    """The 5 of `int(os.environ.get("EXPERIMENT_K", 5))`."""
+    if isinstance(node, ast.Call) and dotted(node.func) in ("int", "float") and node.args:
+        node = node.args[0]
+    if isinstance(node, ast.Call) and dotted(node.func) == "os.environ.get" and len(node.args) == 2:
+        return node.args[1] if (_plain(node.args[0]) or "").startswith("EXPERIMENT_") else None
+    return None
 
 
 def _named_values(node: ast.AST) -> list[tuple[str, ast.expr, str | None]]:

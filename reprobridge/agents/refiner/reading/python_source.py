@@ -139,6 +139,7 @@ def reachable(checkout: Checkout, launch: Launch) -> dict[str, str]:
         queue = [p for p in checkout.texts if p.endswith(".py") and posixpath.basename(p) in named]
     else:
         queue = [launch.script] if launch.script in checkout.texts else []
+    queue += [step.script for step in launch.steps if step.script and step.script not in queue]
     for path in queue:
         for found in imports(checkout.texts[path]):
             queue += [new for new in _files_of(checkout, found, path, queue[0]) if new not in queue]
@@ -149,13 +150,13 @@ def _drivers(checkout: Checkout, launch: Launch) -> list[str]:
     return [joined(launch.folder, word) for word in (*launch.program, "Makefile")]
 
 
-def outside_modules(checkout: Checkout, code: dict[str, str]) -> list[str]:
+def outside_modules(checkout: Checkout, code: dict[str, str], *, optional: bool = False) -> list[str]:
     """The top-level modules that this code cannot start without, other than its own and Python's."""
     needed = {
         found.module
         for text in code.values()
         for found in imports(text)
-        if not (found.level or found.optional)
+        if not found.level and (optional or not found.optional)
     }
     needed |= {name for text in code.values() for name in _LOOKED_UP.findall(text)}
     tops = {module.split(".")[0] for module in needed if not roots_of(checkout, module)}

@@ -1,0 +1,126 @@
+"""From what a run printed and wrote to the metric of an experiment, or to a question."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from reprobridge.agents.refiner.binding.choice import Candidate, Knowledge, Naming, best
+from reprobridge.agents.refiner.binding.mentions import Mention, mentions
+from reprobridge.agents.refiner.binding.patterns import pattern_for
+from reprobridge.agents.refiner.launch import SOURCE
+from reprobridge.agents.refiner.metrics import BOUNDED
+from reprobridge.agents.refiner.target import Target
+from reprobridge.domain.experiments import Metric
+from reprobridge.domain.readings import unwrapped
+from reprobridge.domain.units import parse_unit
+
+_LINES = 20_000
+_MENTIONS = 3_000
+_OPTIONS = 12
+# The program's output under None, and each text file that it wrote under its path.
+Texts = Mapping[str | None, str]
+
+
+class Binding(NamedTuple):
+    metric: Metric
+    title: str
+    # Nothing in the output names the metric.
+    inferred: bool = False
+    names_method: bool = False
+    # Other numbers that the claim could be read to mean, by title.
+    others: tuple[tuple[str, Metric], ...] = ()
+
+
+class Unbound(NamedTuple):
+    reason: str
+    options: tuple[str, ...] = ()
+    # The output holds numbers that fit the label, and a person can say which is meant.
+    ambiguous: bool = False
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str) -> tuple[list[str], list[Mention]]:
+    lines = unwrapped(text).split("\n")[-_LINES:]
+    return lines, mentions(lines)[-_MENTIONS:]
+
+
+def bind(
+    texts: Texts, target: Target, knowledge: Knowledge, answers: Sequence[str] = ()
+) -> Binding | Unbound:
+    every = [Candidate(m, file, target) for file, text in texts.items() for m in _parsed(text)[1]]
+    titles = _titles(every)
+    for answer in reversed(answers):
+        for candidate in every:
+            if titles[id(candidate)] == answer.strip() and (metric := _metric(candidate, texts)):
+                return Binding(metric, answer.strip())
+
+    def ask(reason: str, among: Sequence[Candidate], *, ambiguous: bool) -> Unbound:
+        return Unbound(reason, tuple(titles[id(candidate)] for candidate in among[-_OPTIONS:]), ambiguous)
+
+    label = target.label
+    what = f'"{label.metric}"' if label.metric else "the claim's metric"
+    named = {id(c): naming for c in every if (naming := c.naming(knowledge)) is not None}
+    candidates = [candidate for candidate in every if id(candidate) in named]
+    if not candidates:
+        measured = [candidate for candidate in every if not candidate.mention.number.is_whole]
+        return ask(f"labels no number as {what}", measured, ambiguous=False)
+    objections = {id(candidate): candidate.objection(knowledge) for candidate in candidates}
+    fitting = [candidate for candidate in candidates if not objections[id(candidate)]]
+    if not fitting:
+        whats = {"method": label.method, "dataset": label.dataset, "setting": ", ".join(label.qualifiers)}
+        lacking = whats[objections[id(candidates[-1])] or "method"]
+        return ask(f'gives {what}, but nothing shows that it is for "{lacking}"', candidates, ambiguous=False)
+    chosen, *rivals = found = best(named, fitting)
+    if rivals:
+        return ask(f"gives {len(found)} numbers that could be {what}", found, ambiguous=True)
+    if chosen.doubt:
+        return ask(f"gives {what}, but {chosen.doubt}", fitting, ambiguous=True)
+    if not (metric := _metric(chosen, texts)):
+        return Unbound(f"gives {what} on a line that no pattern can tell from others")
+    near = [c for c in fitting if c is not chosen and _is_another_reading(c, chosen)][-2:]
+    others = tuple((titles[id(c)], other) for c in near if (other := _metric(c, texts)))
+    return Binding(
+        metric, titles[id(chosen)], named[id(chosen)] == Naming.CODE, chosen.method_place is not None, others
+    )
+
+
+def _is_another_reading(other: Candidate, chosen: Candidate) -> bool:
+    same = other.mention.number.printed == chosen.mention.number.printed
+    alike = (other.method_place is None) == (chosen.method_place is None) and other.split == chosen.split
+    return alike and not same and not other.doubt and other.extras <= chosen.extras | {"best"}
+
+
+def _titles(candidates: Sequence[Candidate]) -> dict[int, str]:
+    titles: dict[int, str] = {}
+    counts: dict[str, int] = {}
+    for candidate in candidates:
+        title = " › ".join(filter(None, (candidate.file, candidate.mention.title)))
+        counts[title] = counts.get(title, 0) + 1
+        titles[id(candidate)] = title if counts[title] == 1 else f"{title} ({counts[title]})"
+    return titles
+
+
+def _metric(candidate: Candidate, texts: Texts) -> Metric | None:
+    pattern = pattern_for(candidate.mention, _parsed(texts[candidate.file])[0])
+    file = candidate.file and f"{SOURCE}/{candidate.file}"
+    return Metric(pattern=pattern, unit=_unit(candidate), file=file) if pattern else None
+
+
+def _unit(candidate: Candidate) -> str | None:
+    """The unit that is printed with the number; else the one that its range allows; else the claim's."""
+    mention, target = candidate.mention, candidate.target
+    claimed = parse_unit(target.label.unit)
+    label = f"{mention.number.label} {mention.column}"
+    if claimed.dimension == "time":
+        named = re.search(r"(?:[(\[_]|\bin )(ms|s|sec|seconds|min|minutes)\b", label)
+        unit = mention.number.unit or (named[1] if named else "s")
+        return f"{unit}/{claimed.per}" if claimed.per and claimed.per in label.lower() else unit
+    if claimed.dimension != "number":
+        return None
+    if mention.number.unit == "%" or re.search(r"\(%\)|\[%\]|%\s*[:=]?\s*$|percent", label):
+        return "%" if target.label.unit else None
+    is_share = target.metric in {*BOUNDED, "error"} and bool(target.label.unit)
+    if is_share or claimed.factor == 0.01:
+        return "%" if abs(float(mention.number.printed)) > 1 else "fraction"
+    return None

@@ -1,0 +1,241 @@
+"""Which mention a label names. Only words decide, never the size of a number."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from reprobridge.agents.refiner.binding.lines import numbers, without_results
+from reprobridge.agents.refiner.binding.mentions import Mention
+from reprobridge.agents.refiner.metrics import BOUNDED, NEUTRAL, SPREADS, SUMMARIES, parted, split_of
+from reprobridge.agents.refiner.target import Target, settings_in
+from reprobridge.agents.refiner.words import Words, telling, unsaid, words
+
+
+class Naming(IntEnum):
+    """What says that a number is of the claim's metric."""
+
+    LABEL = 0
+    HEADING = 1
+    # The number has no name, and the code computes no other metric.
+    CODE = 2
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What is known of a run apart from its output."""
+
+    # The words of the method that its command and its repository leave unsaid.
+    open_method: Words = ()
+    open_dataset: bool = False
+    # The metrics that its code names, and all the words of that code and of the READMEs.
+    metrics: frozenset[str] = frozenset()
+    vocabulary: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    mention: Mention
+    # The file that holds it; None for the program's output.
+    file: str | None
+    target: Target
+
+    @cached_property
+    def own(self) -> Words:
+        """Its label. Words after the number count only where none before it names a metric."""
+        mention = self.mention
+        label = telling(without_results(mention.number.label))
+        if mention.column:
+            first = numbers(mention.line)[0].start == mention.number.start
+            row_is_metric = first and parted(label)[0] and not parted(label)[1]
+            return label if row_is_metric else telling(mention.column)
+        return label if parted(label)[0] else (*label, *telling(mention.ending))
+
+    @cached_property
+    def places(self) -> list[Words]:
+        """The texts that label it, nearest first."""
+        mention = self.mention
+        alike = [
+            number.end
+            for number in numbers(mention.line)
+            if number.end < mention.number.start and words(number.label)[-1:] == self.own[-1:]
+        ]
+        line = without_results(mention.before)
+        stretch = without_results(mention.before[alike[-1] :]) if alike else line
+        above = [heading.text for heading in reversed(mention.headings) if heading != mention.header]
+        texts = (stretch, f"{line} {mention.ending}", *above, self.file or "")
+        return [self.own, *map(telling, texts)]
+
+    @cached_property
+    def split(self) -> str | None:
+        lead = telling(self.mention.lead.text) if self.mention.lead else ()
+        titles = self.mention.lead and not self.mention.lead.text.endswith("..") and lead != ("training",)
+        above = [lead] if titles and not self.extra(lead) else []
+        return next(filter(None, map(split_of, (*self.places[:3], *above))), None)
+
+    def extra(self, text: Words) -> frozenset[str]:
+        """The words of a text that the claim does not account for."""
+        rest = parted(unsaid(text, *self.target.said))[1]
+        return frozenset(rest) - NEUTRAL - set(self.target.settings.values())
+
+    def naming(self, knowledge: Knowledge) -> Naming | None:
+        target, number = self.target, self.mention.number
+        named = parted(self.own)[0][-1:] or (parted(self.places[2])[0][-1:] if self.mention.column else ())
+        spread = SPREADS.intersection(unsaid(self.own, target.modifiers, *target.methods, target.dataset))
+        timed = number.unit not in ("", "%")
+        if (number.listed and not self.mention.column) or spread or not self._is_possible():
+            return None
+        if target.metric is None:
+            said = target.modifiers and not unsaid(
+                target.modifiers, *self.places[: 3 if self.mention.column else 1]
+            )
+            return Naming.LABEL if said and not set(named) - {"time"} else self._unnamed(named, knowledge)
+        if timed and target.metric != "time":
+            return None
+        if named != (target.metric,) and not timed:
+            return self._unnamed(named, knowledge)
+        if lacking := unsaid(target.modifiers, *self.places):
+            in_code = knowledge.vocabulary.issuperset(lacking) and not self.extra(self.own)
+            return Naming.CODE if in_code and not any(word[0].isdigit() for word in lacking) else None
+        return Naming.LABEL
+
+    def _is_possible(self) -> bool:
+        number = self.mention.number
+        counts = (
+            number.is_whole and not self.mention.column and not number.label.rstrip().endswith((":", "="))
+        )
+        if counts and self.mention.line[number.end :].strip():
+            return False
+        return self.target.metric not in BOUNDED or -1 <= float(number.printed) <= 100
+
+    def _unnamed(self, named: Words, knowledge: Knowledge) -> Naming | None:
+        target, lead = self.target, self.mention.lead
+        if named or self.mention.number.is_whole or self.mention.number.unit not in ("", "%"):
+            return None
+        if self.extra(self.own) and target.unsaid_method(self.own) and unsaid(target.dataset, self.own):
+            return None
+        if self.extra(self.own) and not (target.methods and target.dataset):
+            return None
+        above = [*self.places[2:], *([telling(lead.text)] if lead else [])]
+        title = next((text for text in (above[0], above[-1], *above) if parted(text)[0]), ())
+        if target.metric is None:
+            return Naming.HEADING if target.modifiers and not unsaid(target.modifiers, *above[:3]) else None
+        if set(parted(title)[0]) == {target.metric} and not unsaid(target.modifiers, *above):
+            return Naming.HEADING
+        alone = knowledge.metrics - {"loss", "time", "error", "support"} <= {target.metric}
+        return Naming.CODE if alone and target.metric in knowledge.metrics and not target.modifiers else None
+
+    def place_of(self, names: Sequence[Words]) -> int | None:
+        """The nearest text that says one of the names in full."""
+        places = enumerate(self.places)
+        return next((i for i, text in places if any(name and not unsaid(name, text) for name in names)), None)
+
+    @cached_property
+    def dataset_place(self) -> int | None:
+        return next((i for i, text in enumerate(self.places) if self.target.is_dataset(text)), None)
+
+    @cached_property
+    def method_place(self) -> int | None:
+        """Also a text that says part of the method and nothing else: `with constraint` of a longer name."""
+        methods = self.target.methods
+        if (place := self.place_of(methods)) is not None or not methods:
+            return place
+        rests = enumerate(parted(text)[1] for text in self.places)
+        partly = (i for i, text in rests if len(unsaid(methods[0], text)) < len(methods[0]))
+        return next((i for i in partly if not self._extra_at(i)), None)
+
+    def _extra_at(self, place: int) -> frozenset[str]:
+        """In a heading, a metric's name may be what tells two methods apart."""
+        text = self.places[place]
+        metrics = parted(unsaid(text, *self.target.methods))[0] if place > 2 else ()
+        return self.extra(text).union(metrics)
+
+    @cached_property
+    def extras(self) -> frozenset[str]:
+        return frozenset().union(
+            *map(self._extra_at, (0, self.method_place or 0, 2 * bool(self.mention.column)))
+        )
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        mention = self.mention
+        texts = [heading.text for heading in mention.headings[-2:]] + [mention.wording]
+        found = settings_in("; ".join(texts))
+        return {name: value for name, value in found.items() if name in self.target.settings}
+
+    def objection(self, knowledge: Knowledge) -> str | None:
+        """Why this is about something else than the claim."""
+        target = self.target
+        said = self.places[self.method_place] if self.method_place is not None else ()
+        nearer = self.places[: 4 if self.method_place is None else self.method_place]
+        if target.methods and any(map(target.names_other_method, nearer)):
+            return "method"
+        lacking = target.unsaid_method(*self.places) if said else knowledge.open_method
+        if knowledge.open_method and lacking and not (said and knowledge.vocabulary.issuperset(lacking)):
+            return "method"
+        place = self.dataset_place
+        if place is None and knowledge.open_dataset:
+            return "dataset"
+        if any(map(target.names_other_dataset, self.places[: 4 if place is None else place])):
+            return "dataset"
+        differing = [n for n, value in self.settings.items() if float(value) != float(target.settings[n])]
+        return "setting" if set(differing) - {"epochs", "iterations", "folds", "runs"} else None
+
+    @property
+    def doubt(self) -> str | None:
+        """Why it cannot be taken without asking, even as the only one."""
+        wanted = self.target.split
+        if self.mention.standing == "part":
+            return "it is printed once for each of several runs, with no summary"
+        if self.split != (wanted or "test") and (self.split or wanted not in (None, "test")):
+            return f"it is not labelled as measured on the {wanted or 'test'} split"
+        if (
+            self.mention.standing == "progress"
+            and not self.split
+            and self.target.metric in {*BOUNDED, "loss"}
+        ):
+            return "it is printed during training, and names no split"
+        if self.method_place is not None and self.extra(self.places[self.method_place]) & {"plus", "star"}:
+            return "it names a variant of the method"
+        return None
+
+
+def _least(candidates: list[Candidate], key: Callable[[Candidate], float]) -> list[Candidate]:
+    least = min(map(key, candidates))
+    return [candidate for candidate in candidates if key(candidate) == least]
+
+
+def _narrowest(candidates: list[Candidate], key: Callable[[Candidate], frozenset[str]]) -> list[Candidate]:
+    """Drops each candidate whose set holds all of another's, and more."""
+    sets = {key(candidate) for candidate in candidates}
+    return [candidate for candidate in candidates if not any(other < key(candidate) for other in sets)]
+
+
+def _finality(candidate: Candidate, naming: Naming) -> int:
+    if naming != Naming.LABEL and not any(candidate.places[:3]):
+        return 3
+    return ("result", "progress", "part").index(candidate.mention.standing)
+
+
+def best(named: dict[int, Naming], candidates: list[Candidate]) -> list[Candidate]:
+    """Those that no word of the claim tells apart. `named` holds each one's naming by its id."""
+    target = candidates[0].target
+    conditions = frozenset(target.conditions) - NEUTRAL
+    found = _least(candidates, lambda c: bool(c.split) and c.split != (target.split or "test"))
+    found = _least(found, lambda c: c.mention.standing == "part")
+    found = _least(
+        found, lambda c: len(target.unsaid_method(*c.places)) if c.method_place is not None else 99
+    )
+    found = _least(
+        found, lambda c: len(unsaid(target.dataset, *c.places)) if c.dataset_place is not None else 99
+    )
+    found = _least(found, lambda c: _finality(c, named[id(c)]))
+    found = _least(found, lambda c: named[id(c)])
+    found = _least(found, lambda c: min(3, c.method_place or 0))
+    found = _least(found, lambda c: c.split is None)
+    found = _least(found, lambda c: -len(c.settings))
+    found = _narrowest(found, lambda c: conditions - {w for text in c.places[:4] for w in text})
+    found = _narrowest(found, lambda c: c.extras)
+    found = _least(found, lambda c: SUMMARIES.isdisjoint(c.places[2]))
+    found = _least(found, lambda c: c.file is not None)
+    return found[-1:] if len({(c.mention.number.printed, c.extras) for c in found}) == 1 else found

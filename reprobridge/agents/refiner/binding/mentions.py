@@ -1,0 +1,181 @@
+"""Every number in a text, with all that labels it: its line, its column and the headings above it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from typing import Literal, NamedTuple
+
+from reprobridge.agents.refiner.binding.lines import (
+    Number,
+    is_part,
+    masked,
+    numbers,
+    progress_of,
+    without_results,
+)
+from reprobridge.agents.refiner.binding.tables import column_of, is_row, is_rule
+from reprobridge.agents.refiner.metrics import metrics_in
+
+_LINE_CHARACTERS = 1000
+_NUMBERS_PER_LINE = 40
+_HEADINGS = 12
+_CHATTER = re.compile(r"Warning\b|WARNING|warnings\.warn|site-packages|^\s*warn\(|tensorflow/")
+# A result is printed once; `progress` is the last of a run of epochs; a `part` is one fold or run of several.
+Standing = Literal["result", "progress", "part"]
+
+
+class Heading(NamedTuple):
+    row: int
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mention:
+    row: int
+    line: str
+    number: Number
+    # The line's words after its last number.
+    ending: str
+    column: str = ""
+    header: Heading | None = None
+    # In a table whose first column holds a number, that column's name with the number: `k=5`.
+    row_key: str = ""
+    # The headings whose sections hold it, outermost first.
+    headings: tuple[Heading, ...] = ()
+    # The heading right above its block, even one that every section repeats.
+    lead: Heading | None = None
+    standing: Standing = "result"
+    # The last epoch or step that was counted, on its line or above.
+    progress: int | None = None
+    # The rows on which the same thing was printed before.
+    earlier: tuple[int, ...] = ()
+
+    @property
+    def before(self) -> str:
+        return self.line[: self.number.start]
+
+    @property
+    def wording(self) -> str:
+        """Its line up to it, without results."""
+        return self.row_key or without_results(self.before)
+
+    @property
+    def title(self) -> str:
+        """Where it stands, with no result in it: a person who picks one should not pick by the number."""
+        above = [heading.text for heading in self.headings[-1:]]
+        line = re.sub(r"\s+", " ", f"{self.wording} ▮ {self.ending}").strip()
+        return " › ".join(filter(None, (*above, line[-160:], self.column)))
+
+
+def mentions(lines: list[str]) -> list[Mention]:
+    """What is printed again and again in one section counts once, at its last place."""
+    headings: list[Heading] = []
+    alike = defaultdict(list)
+    for mention in _each(lines, headings):
+        alike[masked(mention.before), mention.column].append(mention)
+    counts = Counter(heading.text for heading in headings)
+    found = [last for series in alike.values() for last in _in_sections(series, headings, counts)]
+    return sorted(found, key=lambda mention: (mention.row, mention.number.start))
+
+
+def _each(lines: list[str], headings: list[Heading]) -> Iterator[Mention]:
+    header = progress = None
+    for row, line in enumerate(lines):
+        if is_rule(line) or len(line) > _LINE_CHARACTERS or _CHATTER.search(line):
+            continue
+        found = numbers(line)[:_NUMBERS_PER_LINE]
+        columns = [
+            (column_of(lines[header.row], line, n) or "") if header and is_row(line) else "" for n in found
+        ]
+        is_keyed = len(found) > 1 and columns[0] and is_rule(found[0].label) and not metrics_in(columns[0])
+        row_key = f"{columns[0]}={found[0].printed}" if is_keyed else ""
+        counted = progress_of(row_key or line)
+        progress = progress if counted is None else counted
+        for number, column in zip(found, columns, strict=True):
+            yield Mention(
+                row=row,
+                line=line,
+                number=number,
+                ending=masked(line[number.end + len(number.unit) :], "") if number is found[-1] else "",
+                column=column,
+                header=header if column else None,
+                row_key=row_key,
+                lead=headings[-1] if headings else None,
+                progress=progress,
+            )
+        if any(columns):
+            continue
+        text = without_results(line)
+        header = None if any(not number.is_whole for number in found) else Heading(row, text)
+        if counted is None and re.search("[A-Za-z]", text) and not any(map(_is_result, found)):
+            headings.append(Heading(row, text))
+
+
+def _is_result(number: Number) -> bool:
+    if number.unit not in ("", "%") or metrics_in(number.label)[-1:] == ("time",):
+        return False
+    return not number.is_whole and bool(metrics_in(number.label) or not number.label.rstrip().endswith("="))
+
+
+def _style(heading: Heading) -> str | None:
+    """Headings in one style are of one rank: `== A ==` ends at `== B ==`, and `Data: a` at `Data: b`."""
+    found = re.match(r"[^\w\"'{]{2,}(?:\w+ ?[:=](?= ?\w))?|\w+(?: \w+)? ?[:=](?= ?\w)", heading.text)
+    return found[0] if found else None
+
+
+def _in_sections(series: list[Mention], headings: list[Heading], counts: Counter[str]) -> Iterator[Mention]:
+    """The headings between two alike lines take the place of as many of those above the first."""
+    telling = iter([h for h in headings if len(series) == 1 or counts[h.text] < len(series)])
+    upcoming = next(telling, None)
+    above: list[Heading] = []
+    placed = []
+    for mention in series:
+        new = []
+        while upcoming and upcoming.row < mention.row:
+            new.append(upcoming)
+            upcoming = next(telling, None)
+        above = _replaced(above, new[-4 * _HEADINGS :])
+        placed.append(replace(mention, headings=tuple(above)))
+    parts = len(series) > 1 and len({_part_of(mention) for mention in placed}) > 1
+    if not parts and _advances(placed):
+        yield _last(placed, "progress")
+        return
+    for _, section in groupby(placed, key=_section):
+        run = list(section)
+        repeats = len({mention.number.printed for mention in run}) > 1
+        progress = _advances(run) or (len(run) > 1 and run[0].progress != run[-1].progress and not repeats)
+        standing: Standing = "progress" if progress else "part" if repeats else "result"
+        yield _last(run, "part" if parts and _part_of(run[-1]) else standing)
+
+
+def _replaced(above: list[Heading], new: list[Heading]) -> list[Heading]:
+    plain = [heading for heading in above if not _style(heading)]
+    ended = plain[max(len(plain) - sum(not _style(heading) for heading in new), 0) :]
+    kept = [heading for heading in above if heading not in ended]
+    for heading in new:
+        peers = [i for i, other in enumerate(kept) if _style(heading) and _style(other) == _style(heading)]
+        if peers:
+            kept = kept[: peers[0]] + [other for other in kept[peers[0] + 1 :] if other in new]
+        kept.append(heading)
+    return kept[-_HEADINGS:]
+
+
+def _part_of(mention: Mention) -> str:
+    texts = (mention.wording, *(heading.text for heading in reversed(mention.headings)))
+    return next(filter(is_part, texts), "")
+
+
+def _section(mention: Mention) -> tuple[object, ...]:
+    own = "" if progress_of(mention.wording) is not None or is_part(mention.wording) else mention.wording
+    return own, mention.ending, *(heading.text for heading in mention.headings if not is_part(heading.text))
+
+
+def _advances(run: list[Mention]) -> bool:
+    counts = [mention.progress for mention in run if mention.progress is not None]
+    return len(counts) > 1 and counts[0] < counts[-1] and all(a <= b for a, b in pairwise(counts))
+
+
+def _last(run: list[Mention], standing: Standing) -> Mention:
+    return replace(run[-1], standing=standing, earlier=tuple(mention.row for mention in run[:-1]))

@@ -1,0 +1,166 @@
+"""Whether a command is about a claim's method and data set, as far as names can tell."""
+
+import ast
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from reprobridge.agents.refiner.binding.choice import Knowledge
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.metrics import metrics_in
+from reprobridge.agents.refiner.planning.selection import Program, is_dataset, is_method
+from reprobridge.agents.refiner.reading.python_source import calls, dotted, nodes
+from reprobridge.agents.refiner.target import Target
+from reprobridge.agents.refiner.words import Words, known_methods, telling, unsaid, words
+
+_DESCRIPTIVE = frozenset(words("layer network net neural standard vanilla plain original default based full"))
+_INTRODUCES = re.compile(
+    r"(?i)implement|code (for|of|to)|we (propose|present|introduce)|this (repo|project)|reproduc"
+)
+_COMPARES = re.compile(
+    r"(?i)\||baseline|outperform|compar|\bthan\b|\bvs\b|versus|see also|based on|borrow|adapted"
+)
+
+
+@lru_cache(maxsize=2048)
+def _names(text: str) -> tuple[Words, ...]:
+    """The identifiers and short strings of a file, each as words."""
+    found = set()
+    for node in nodes(text):
+        if isinstance(node, ast.Name | ast.Attribute):
+            found.add(dotted(node).split(".")[-1])
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value) < 200:
+            found.add(node.value)
+    return tuple(filter(None, map(telling, sorted(found))))
+
+
+@lru_cache(maxsize=2048)
+def _metrics(text: str) -> frozenset[str]:
+    found = {metric for name in _names(text) for metric in metrics_in(" ".join(name))} - {"ap"}
+    found |= {"ap"} if re.search(r"(?i)average.precision|\bm?ap\W*(score|[:=])|mAP\b", text) else set()
+    # A classifier's `score` is its accuracy.
+    scores = re.search(r"\.score\(|cross_val_score\((?![^\n]*scoring)", text) and "Regressor" not in text
+    return frozenset(
+        found | ({"accuracy"} if scores and re.search("Classifier|SVC|Logistic", text) else set())
+    )
+
+
+@dataclass(frozen=True)
+class Identity:
+    program: Program
+    launch: Launch
+    # The words with which the repository introduces the command.
+    caption: str
+    # The repository's name and the paper's title.
+    titles: tuple[str, ...]
+    target: Target
+
+    @cached_property
+    def names(self) -> list[Words]:
+        return [name for text in self.program.code.values() for name in _names(text)]
+
+    @cached_property
+    def metrics(self) -> frozenset[str]:
+        return frozenset().union(*map(_metrics, self.program.code.values()))
+
+    def computes(self, target: Target) -> bool:
+        if target.metric:
+            return target.metric in self.metrics
+        return any(not unsaid(target.modifiers, name) for name in self.names)
+
+    @cached_property
+    def given(self) -> list[Words]:
+        """What the command itself says, with the options that it leaves as they are."""
+        chosen = [o for o in self.program.selectors if is_dataset(o) or is_method(o) or o.choices]
+        paths = [o for o in self.program.selectors if re.search(r"/|\.[a-z]{2}", o.default or "")]
+        switches = [
+            o.help for o in self.program.selectors if o.switch and o.is_given(self.launch) and "*" in o.help
+        ]
+        values = [option.value_in(self.launch) for option in (*chosen, *paths)]
+        texts = (
+            self.launch.name,
+            *(word.replace("-", " ") for word in self.launch.arguments),
+            *values,
+            *switches,
+        )
+        return list(filter(None, map(telling, texts)))
+
+    @cached_property
+    def _readme(self) -> list[str]:
+        checkout, script = self.program.checkout, self.launch.script or ""
+        above = [path for path in checkout.readmes if script.startswith(path.rpartition("/")[0])]
+        text = re.sub(r"\]\([^)]*\)|https?://\S+", " ", "\n".join(checkout.texts[path] for path in above))
+        return [part for part in re.split(r"\n|(?<=[a-z)])\. ", text) if re.search("[A-Za-z]", part)][:400]
+
+    @cached_property
+    def _runs_another(self) -> bool:
+        """An option or the script's name chooses a method, and it is not the claim's."""
+        chosen = [o for o in self.program.selectors if is_method(o) and len(self.program.values(o)) > 1]
+        values = [(o, telling(o.value_in(self.launch))) for o in chosen]
+        moved = any(
+            o.value_in(self.launch) != o.default and unsaid(v, *self.target.methods) for o, v in values
+        )
+        named = (telling(self.launch.name.rpartition("/")[2]), *(value for _, value in values))
+        return moved or any(map(self.target.names_other_method, named))
+
+    @cached_property
+    def open_method(self) -> Words:
+        """The words of the method that neither the command nor the repository's account of itself says."""
+        texts = [*self.given, telling(self.caption)]
+        if self.target.unsaid_method(*texts) and not self._runs_another:
+            opening = [*self._readme[:2], *(s for s in self._readme[:12] if _INTRODUCES.search(s))]
+            script = next(iter(self.program.code.values()), "")
+            texts += map(
+                telling,
+                (*self.titles, *opening, *(name for name, _ in calls(script) if name != name.lower())),
+            )
+            textbook = {method for name in self.names for method in known_methods(name)} - {"nn"}
+            texts += [(method,) for method in textbook if len(textbook) == 1]
+        lacking = self.target.unsaid_method(*texts)
+        return tuple(word for word in lacking if word not in _DESCRIPTIVE)
+
+    @cached_property
+    def method_in_code(self) -> bool:
+        return any(not self.target.unsaid_method(name) for name in self.names)
+
+    @cached_property
+    def method_is_likely(self) -> bool:
+        """The program has no choice of method, and its README speaks of this one as of its own."""
+        if self._runs_another or any(
+            is_method(o) and len(self.program.values(o)) > 1 for o in self.program.selectors
+        ):
+            return False
+        about = [sentence for sentence in self._readme if not unsaid(self.open_method, telling(sentence))]
+        return any(not _COMPARES.search(sentence) for sentence in about) and not set(self.open_method) & {
+            "plus",
+            "star",
+        }
+
+    def dataset_among(self, texts: Iterable[Words]) -> bool | None:
+        """False where they name only another data set, None where they name none."""
+        texts = list(texts)
+        others = [text for text in texts if self.target.names_other_dataset(text)]
+        if any(self.target.is_dataset(text) for text in texts if text not in others):
+            return True
+        return False if others else None
+
+    def knowledge(self, read: Iterable[str], output: str, *, guessed: bool) -> Knowledge:
+        """With the data files that a run read, and what it printed."""
+        target, files = self.target, [telling(path) for path in read]
+        printed = map(
+            telling, dict.fromkeys(re.sub(r"\d*\.\d+", "", output[:20_000] + output[-20_000:]).split("\n"))
+        )
+        evidence = [files] if guessed else [self.given, files, [telling(self.caption)], printed]
+        shown = next((found for texts in evidence if (found := self.dataset_among(texts)) is not None), None)
+        if shown is None and not guessed:
+            shown = self.dataset_among(self.names)
+        if shown is None and not guessed:
+            shown = any(target.is_dataset(telling(text)) for text in (*self.titles, *self._readme))
+        vocabulary = {word for text in (*self.names, *map(telling, self._readme)) for word in text}
+        return Knowledge(
+            open_method=() if self.method_is_likely else self.open_method,
+            open_dataset=bool(target.dataset) and not shown,
+            metrics=self.metrics,
+            vocabulary=frozenset(vocabulary),
+        )

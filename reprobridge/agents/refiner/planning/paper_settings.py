@@ -1,0 +1,99 @@
+"""Paper against code: the settings that a claim's qualifiers state take the place of the code's."""
+
+import re
+from dataclasses import replace
+
+from reprobridge.agents.refiner.checkout import joined
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.edits import rewrite_literals
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.planning.selection import Program
+from reprobridge.agents.refiner.reading.options import Option
+from reprobridge.agents.refiner.target import Target, setting_name
+
+KIND = "paper-setting"
+# Parameters whose meaning comes from the function that they are given to.
+_BY_CALL = {"n_splits": "folds", "KFold": "folds", "StratifiedKFold": "folds", "KNeighborsClassifier": "k"}
+_CONFIGURATION = re.compile(r".*\.(ya?ml|json|toml|ini|cfg)")
+
+
+def with_paper_settings(draft: Draft, program: Program, target: Target) -> Draft:
+    """A setting that the code has no place for is left alone: the output may name it."""
+    for name, value in target.settings.items():
+        named = [
+            o for o in program.options if _BY_CALL.get(o.name, setting_name(o.name)) == name and not o.switch
+        ]
+        named = [option for option in named if not option.is_literal or _number(option.default) is not None]
+        flags = [option for option in named if not option.is_literal]
+        used = [option for option in named if not (option.call or "").startswith("def ")] or named
+        values = {_number(option.value_in(draft.launch)) for option in flags[:1] or used}
+        if float(value) in values:
+            continue
+        if not (flags and flags[0].default) and (
+            configured := _in_configuration(draft, program, name, value)
+        ):
+            draft = configured
+        elif len(values) == 1:
+            option = (flags or used)[0]
+            has = option.value_in(draft.launch) or "no value"
+            reason = f"The paper states {value} for {name}, and the code has {has}. The paper's is used."
+            draft = replace(draft, launch=option.given(draft.launch, value)).noting(
+                KIND, option.title, reason
+            )
+            draft = draft if flags else exposed(draft, used)
+        elif values:
+            caveat = f"the paper states {value} for {name}, and the code has several other values"
+            draft = replace(draft, caveats=(*draft.caveats, caveat))
+    return draft
+
+
+def _number(text: str | None) -> float | None:
+    return float(text) if text and re.fullmatch(r"\d*\.?\d+([eE]-?\d+)?", text) else None
+
+
+def exposed(draft: Draft, literals: list[Option]) -> Draft:
+    """Lets a variable take each literal's place. Without the variable, the code does as before."""
+    for name in dict.fromkeys(option.name for option in literals if not option.exposed):
+        paths = {option.path for option in literals if option.name == name}
+        lines = {path: draft.checkout.texts[path] for path in sorted(paths)}
+        defaults = {option.default for option in literals if option.name == name}
+        same = [
+            o for o in Program(draft.checkout, lines, ()).options if o.name == name and o.default in defaults
+        ]
+        variable = same[0].variable
+
+        def template(code: str, variable: str = variable) -> str:
+            read = f'os.environ.get("{variable}", {code})'
+            return read if code[-1] in "\"'" else f"{'int' if code.isdigit() else 'float'}({read})"
+
+        texts = {
+            p: rewrite_literals(text, [o for o in same if o.path == p], template) for p, text in lines.items()
+        }
+        reason = f"{variable} can set {name}, which was fixed in the source. Without it nothing changes."
+        draft = draft.edited(texts, "exposed-setting", reason) or draft
+    return draft
+
+
+def _in_configuration(draft: Draft, program: Program, name: str, value: str) -> Draft | None:
+    """Claims may differ in a setting, so each copies a configuration of its own over the authors'."""
+    launch = draft.launch
+    named = [*(option.value_in(launch) or "" for option in program.selectors), *program.strings]
+    paths = (joined(launch.folder, word) for word in named if _CONFIGURATION.fullmatch(word))
+    for path in (path for path in paths if path in draft.checkout.texts):
+        copies = [step.program[1] for step in launch.steps if step.program[::2] == ("cp", path)]
+        source = copies[-1] if copies else path
+        text = draft.checkout.texts[source]
+        entries = re.finditer(r"""([\w-]+)["']? *[:=] *(\d*\.?\d+(?:[eE]-?\d+)?)(?![\w.])""", text)
+        found = [entry for entry in entries if setting_name(entry[1]) == name]
+        if len(found) != 1:
+            continue
+        if float(found[0][2]) == float(value):
+            return draft
+        copy = f"{source}.{name.replace(' ', '-')}-{value}"
+        reason = f"The paper states {value} for {name}, and {path} has {found[0][2]}. The paper's is used."
+        edited = draft.edited(
+            {copy: text[: found[0].start(2)] + value + text[found[0].end(2) :]}, KIND, reason
+        )
+        steps = (*launch.steps, Launch(program=("cp", copy, path)))
+        return replace(edited or draft, launch=replace(launch, steps=steps))
+    return None

@@ -1,0 +1,146 @@
+"""The commands that may compute a claim, likeliest first."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.metrics import NEUTRAL
+from reprobridge.agents.refiner.planning.identity import Identity
+from reprobridge.agents.refiner.planning.paper_settings import exposed, with_paper_settings
+from reprobridge.agents.refiner.planning.selection import Program, with_dataset, with_method
+from reprobridge.agents.refiner.reading.commands import Command, commands, parse_command
+from reprobridge.agents.refiner.reading.notebooks import notebook_of, scripts_of
+from reprobridge.agents.refiner.reading.python_source import reachable
+from reprobridge.agents.refiner.target import Target, setting_name
+from reprobridge.agents.refiner.words import telling, unsaid, words
+
+_COMMANDS = 200
+_SIDE_JOB = re.compile(
+    r"(?i)prepro|prepare|download|convert|build|generate|tun(e|ing)|search|sweep|plot|visual|draw"
+    r"|analy[sz]|util"
+    r"|debug|quick|smoke|toy|tiny|(^|/)\.|(^|/)(old|legacy|deprecated)/"
+)
+_USUAL = frozenset(
+    words("train main run demo eval evaluate test execute experiment src code script example notebook")
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    identity: Identity
+    command: Command
+    score: float
+    # The data set's name was given to an option that is not known to take it.
+    guessed: bool = False
+    # A person gave this command for the claim.
+    answered: bool = False
+
+    @property
+    def launch(self) -> Launch:
+        return self.identity.launch
+
+    def begun(self, draft: Draft) -> Draft:
+        """The draft set to run this plan."""
+        program, script = self.identity.program, self.launch.script or ""
+        draft = replace(draft, launch=self.launch, caveats=())
+        if script and script not in draft.checkout.texts:
+            reason = f"The cells of {notebook_of(script)} run in order as a script."
+            draft = draft.edited({script: program.code[script]}, "notebook", reason) or draft
+        literals = [
+            o for o in program.selectors if o.is_literal and o.variable in dict(self.launch.variables)
+        ]
+        draft = exposed(draft, literals)
+        if not self.answered:
+            draft = with_paper_settings(draft, program, self.identity.target)
+        return replace(draft, period=draft.period.covering(draft.checkout, draft.launch))
+
+
+def plans(
+    draft: Draft, target: Target, others: Sequence[Target], titles: tuple[str, ...], answers: Sequence[str]
+) -> list[Plan]:
+    notebooks = scripts_of(draft.checkout).items()
+    checkout = draft.checkout.edited(
+        {path: text for path, text in notebooks if path not in draft.checkout.texts}
+    )
+    found = commands(checkout)[:_COMMANDS]
+    programs: dict[str, Program] = {}
+
+    def identity(launch: Launch, caption: str) -> Identity:
+        if launch.name not in programs:
+            documented = [command.launch for command in found if command.launch.name == launch.name]
+            programs[launch.name] = Program(checkout, reachable(checkout, launch), documented)
+        return Identity(programs[launch.name], launch, caption, titles, target)
+
+    for answer in reversed(answers):
+        entering = re.match(r"cd (\S+) && ", answer)
+        folder = entering[1].strip("'") if entering else ""
+        if launch := parse_command(checkout, answer[entering.end() if entering else 0 :], (folder,)):
+            return [Plan(identity(launch, ""), Command(launch), 0, answered=True)]
+    best: dict[Launch, Plan] = {}
+    for command in found:
+        written = identity(command.launch, command.caption)
+        launch, guessed = with_dataset(written.program, command.launch, target)
+        launch = with_method(written.program, launch, target)
+        planned = identity(launch, command.caption if launch == command.launch else "")
+        score = _fit(planned, written, others, guessed=guessed) + _standing(command, launch, target)
+        if launch not in best or score > best[launch].score:
+            best[launch] = Plan(planned, command, round(score, 2), guessed)
+    return sorted(best.values(), key=lambda plan: -plan.score)
+
+
+def _fit(planned: Identity, written: Identity, others: Sequence[Target], *, guessed: bool) -> float:
+    """How much of the claim the command says. One that says it as the authors wrote it counts for more."""
+    target = planned.target
+    caption = telling(planned.caption)
+    score = 3.0 * planned.computes(target) + min(
+        1, 0.5 * sum(map(planned.computes, _metrics_of(others, target)))
+    )
+    if target.dataset:
+        given = planned.dataset_among(planned.given)
+        named = given if given is not None else planned.dataset_among([caption])
+        if named is None:
+            named = planned.dataset_among(planned.names)
+            score += {True: 3, None: 0, False: -4}[named]
+        else:
+            score += (
+                (1 if guessed else 3 + bool(written.dataset_among([*written.given, caption])))
+                if named
+                else -6
+            )
+        score -= 0.5 * len(unsaid(target.dataset, *planned.given, caption)) if named else 0
+    if target.methods:
+        size = len(target.methods[0])
+        score += max(3 * (1 - len(planned.open_method) / size), 2.5 * planned.method_in_code)
+        score += 1.5 * (1 - len(target.unsaid_method(*planned.given, caption)) / size)
+    for option in planned.program.selectors:
+        stated = target.settings.get(setting_name(option.name))
+        score += 0.5 * bool(
+            stated and option.is_given(planned.launch) and option.value_in(planned.launch) == stated
+        )
+    return score
+
+
+def _metrics_of(others: Sequence[Target], target: Target) -> list[Target]:
+    """Claims on one data set most often come from one program."""
+    alike = {(other.metric, other.modifiers): other for other in others if other.dataset == target.dataset}
+    return [other for key, other in alike.items() if key != (target.metric, target.modifiers)]
+
+
+def _standing(command: Command, launch: Launch, target: Target) -> float:
+    """How much the command looks like the authors' main way to a result."""
+    switches = [word for word in launch.arguments if word.startswith("-")]
+    told = telling(" ".join((launch.name, command.place or "", command.caption, *launch.arguments)))
+    conditions = [word for word in dict.fromkeys(target.conditions) if word not in NEUTRAL | _USUAL]
+    conditions = list(unsaid(tuple(conditions), *target.methods, target.dataset))
+    extra = set(unsaid(telling(launch.name), *target.said)) - _USUAL
+    return (
+        2.0 * (command.place is not None)
+        + min(2, 0.5 * (len(conditions) - len(unsaid(tuple(conditions), told))))
+        - 0.3 * min(len(extra), 3)
+        - 3.0 * bool(_SIDE_JOB.search(" ".join((launch.name, *switches)).replace("tuned", "")))
+        - 1.0 * bool(notebook_of(launch.name))
+        - (0.2 + 0.05 * len(switches)) * (launch != command.launch)
+        - 0.01 * len(unsaid(telling(" ".join(switches)), *target.said)) * (launch == command.launch)
+    )

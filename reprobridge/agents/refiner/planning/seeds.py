@@ -1,0 +1,137 @@
+"""Lets each execution have a seed of its own. Seed 0 adds nothing, so it is the authors' own run."""
+
+import ast
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.edits import Expression, rewrite, with_import, with_opening
+from reprobridge.agents.refiner.launch import SEED, Launch
+from reprobridge.agents.refiner.reading.options import Option, options
+from reprobridge.agents.refiner.reading.python_source import dotted, imports, nodes
+from reprobridge.agents.refiner.target import Target
+
+KIND = "seed"
+MODEL, DATA = "SEED_OFFSET", "DATA_SEED_OFFSET"
+_NAME = re.compile(r"(?i)(random_?|rand_?|rng_?|manual_?|np_?)?seed|random_state")
+_FRAMEWORK = re.compile(r"(\w+\.)*(manual_seed(_all)?|set_random_seed|random\.set_seed|PRNGKey)")
+_GENERAL = re.compile(r"((\w+\.)*random\.)?seed|(\w+\.)*(RandomState|default_rng|Random)")
+_MAKES_DATA = re.compile(r"(?i)split|fold|shuffle|make_|sample|generat|data")
+_DATA_NAME = re.compile(r"(?i)data|generat|synth")
+_DRAWS = re.compile(r"normal\b|randn?\(|uniform\(|gauss\(|\.rvs\(|binomial\(|poisson\(|random\.random\(")
+_OVER_SPLITS = re.compile(r"(?i)random (\w+ )?(split|partition)|repeated|splits")
+_SEEDERS = {
+    "random": '__import__("random").seed({})',
+    "numpy": '__import__("numpy").random.seed({})',
+    "torch": '__import__("torch").manual_seed({})',
+}
+
+
+class Seeded(NamedTuple):
+    draft: Draft
+    # The authors' own, where a flag has one.
+    first: tuple[int, ...] = ()
+    # The same with the seeds of the data varied too, where those are held.
+    with_data: Launch | None = None
+
+
+def seeded(draft: Draft, target: Target, *, reads_data: bool) -> Seeded:
+    """A seed that draws or splits the data is part of the data set. Only a claim over splits varies it."""
+    code, launch = draft.code, draft.launch
+    known = options(code)
+    flag = next((o for o in known if o.flags and not o.switch and _NAME.fullmatch(o.name)), None)
+    draws_data = not reads_data and any(_draws_data(path, text) for path, text in code.items())
+    has_framework = any(re.search(r"manual_seed|set_random_seed|\.set_seed", text) for text in code.values())
+    if flag and launch.script and not (draws_data and has_framework):
+        own = flag.value_in(launch) or ""
+        return Seeded(replace(draft, launch=flag.given(launch, SEED)), (int(own),) if own.isdigit() else ())
+    reason = (
+        f"{MODEL} is added to the seed of the method, and {DATA} to that of the data. Both are 0 unless set."
+    )
+    draft = draft.rewritten(lambda text: _offset(text, code, known, draws_data), KIND, reason) or draft
+    draft = _with_own_seeds(draft)
+    model, data = (any(f'"{name}"' in text for text in draft.code.values()) for name in (MODEL, DATA))
+    launch = launch.with_variable(MODEL, SEED) if model else launch
+    with_data = launch.with_variable(DATA, SEED) if data else None
+    if with_data and _OVER_SPLITS.search(" ".join((target.label.text, *target.label.qualifiers))):
+        launch, with_data = with_data, None
+    return Seeded(replace(draft, launch=launch), (), with_data)
+
+
+def _draws_data(path: str, text: str) -> bool:
+    functions = [
+        node for node in nodes(text) if isinstance(node, ast.FunctionDef) and _DATA_NAME.search(node.name)
+    ]
+    parts = [text] if _DATA_NAME.search(path.rpartition("/")[2]) else map(ast.unparse, functions)
+    return any(map(_DRAWS.search, parts))
+
+
+def _offset(text: str, code: dict[str, str], known: list[Option], draws_data: bool) -> str:
+    def is_whole(node: ast.expr) -> bool:
+        """Known to be a whole number, and never None or a generator."""
+        if isinstance(node, ast.Constant):
+            return isinstance(node.value, int)
+        if isinstance(node, ast.BinOp):
+            return is_whole(node.left) or is_whole(node.right)
+        name = dotted(node).split(".")[-1]
+        unset = any(re.search(rf"\b{name} ?= ?(None|[\w.]*(RandomState|rng)\b)", t) for t in code.values())
+        given = [option.default or "" for option in known if option.name == name]
+        return (
+            bool(name)
+            and not unset
+            and all(value.isdigit() for value in given)
+            and bool(given or "seed" in name)
+        )
+
+    def rule(found: Expression) -> str | None:
+        if not re.search(r"[sS]eed|[rR]andom|rng|PRNG", found.code) or "_OFFSET" in found.code:
+            return None
+        call = next((node.value for node in nodes(f"({found.code})") if isinstance(node, ast.Expr)), None)
+        if not isinstance(call, ast.Call):
+            return None
+        function = dotted(call.func)
+        if _FRAMEWORK.fullmatch(function) or _GENERAL.fullmatch(function):
+            seeds = [*call.args, *(keyword.value for keyword in call.keywords)][:1]
+            variable = DATA if draws_data and not _FRAMEWORK.fullmatch(function) else MODEL
+        else:
+            seeds = [keyword.value for keyword in call.keywords if keyword.arg == "random_state"]
+            variable = DATA if _MAKES_DATA.search(function.split(".")[-1]) else MODEL
+        if not seeds or not is_whole(seeds[0]):
+            return None
+        lines = f"({found.code})".encode().split(b"\n")
+        row, end = (seeds[0].end_lineno or 1) - 1, seeds[0].end_col_offset
+        # A computed seed may count runs, and those of two executions must not overlap.
+        step = "" if isinstance(seeds[0], ast.Constant) else "1000 * "
+        added = f' + {step}int(os.environ.get("{variable}", 0))'
+        lines[row] = lines[row][:end] + added.encode() + lines[row][end:]
+        return b"\n".join(lines).decode()[1:-1]
+
+    edited = rewrite(text, rule) if re.search(r"[sS]eed|[rR]andom|rng|PRNG", text) else text
+    return text if edited == text else with_import(edited, "os")
+
+
+def _with_own_seeds(draft: Draft) -> Draft:
+    """Code that sets no seed at all can then be run twice with the same result."""
+    whole, script = "\n".join(draft.code.values()), draft.launch.script
+    if (
+        not script
+        or re.search(r"seed\(|_OFFSET", whole)
+        or not re.search(r"random|torch|shuffle|_split\(", whole)
+    ):
+        return draft
+    used = {
+        found.module.split(".")[0]
+        for text in draft.code.values()
+        for found in imports(text)
+        if not found.optional
+    }
+    used |= {"numpy"} if used & {"sklearn", "scipy", "pandas"} else set()
+    lines = [
+        f"    {call.format(f'int(os.environ[{MODEL!r}])')}" for name, call in _SEEDERS.items() if name in used
+    ]
+    if not lines:
+        return draft
+    opening = "\n".join([f'import os\nif "{MODEL}" in os.environ:', *lines]).replace("'", '"')
+    reason = f"The code sets no seed. {MODEL}, where it is set, seeds its random numbers."
+    return draft.edited({script: with_opening(draft.code[script], opening)}, KIND, reason) or draft

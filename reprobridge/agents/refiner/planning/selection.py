@@ -1,0 +1,193 @@
+"""Sets a command's options to the claim's data set and method."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from reprobridge.agents.refiner.checkout import Checkout, joined
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.reading.options import Option, options
+from reprobridge.agents.refiner.reading.python_source import dotted, nodes, strings
+from reprobridge.agents.refiner.target import Target
+from reprobridge.agents.refiner.words import Words, same_name, telling, unsaid, words
+
+_DATASET = re.compile(
+    r"(data ?set|data|ds|db|corpus|task|env|graph|benchmark|problem)( (str|name|type|id))?|d"
+)
+_METHOD = re.compile(
+    r"(model|method|algo\w*|alg|arch\w*|clf|classifier|net|network|estimator|agent|learner|regressor|gnn)"
+    r"( (str|name|type))?"
+)
+_TOKEN = re.compile(r"[A-Za-z\d][\w+*-]*")
+
+
+def is_dataset(option: Option) -> bool:
+    return bool(_DATASET.fullmatch(" ".join(words(option.name)))) and not option.switch
+
+
+def is_method(option: Option) -> bool:
+    return bool(_METHOD.fullmatch(" ".join(words(option.name)))) and not option.switch
+
+
+@dataclass(frozen=True)
+class Program:
+    """A script with what it imports, and what can be set in it."""
+
+    checkout: Checkout
+    code: Mapping[str, str]
+    # The ways in which the repository's own documents start it.
+    documented: Sequence[Launch]
+
+    @cached_property
+    def options(self) -> list[Option]:
+        return options(self.code)
+
+    @cached_property
+    def selectors(self) -> list[Option]:
+        """Flags, and a name for the data set or the method that is assigned once, where no flag gives one."""
+        flags = [option for option in self.options if not option.is_literal]
+        found = list(flags)
+        for is_kind in (is_dataset, is_method):
+            named = [
+                o
+                for o in self.options
+                if o.is_literal and is_kind(o) and re.search("[A-Za-z]", o.default or "")
+            ]
+            outer = [option for option in named if option.call is None] or named
+            if len(outer) == 1 and not any(map(is_kind, flags)):
+                found += outer
+        return found
+
+    @cached_property
+    def strings(self) -> list[str]:
+        return list(dict.fromkeys(string for text in self.code.values() for string in strings(text)))
+
+    def values(self, option: Option) -> list[str]:
+        """What the option is known to take."""
+        if option.choices:
+            return list(option.choices)
+        given = [option.value_in(launch) for launch in self.documented]
+        found = [option.default, *given, *self._compared(option)]
+        if is_dataset(option) or is_method(option):
+            line = self.code[option.path].split("\n")[option.line - 1]
+            known = set(self.strings)
+            found += [
+                word for word in _TOKEN.findall(f"{option.help} {line.partition('#')[2]}") if word in known
+            ]
+            found += [
+                key.value
+                for text in self.code.values()
+                for node in nodes(text)
+                if isinstance(node, ast.Dict)
+                for key in node.keys
+                if isinstance(key, ast.Constant) and isinstance(key.value, str)
+            ]
+        if is_dataset(option):
+            parts = (part for path in self.checkout.data_files[:2000] for part in re.split(r"[/.]", path))
+            found += [piece for part in dict.fromkeys(parts) for piece in (part, *part.split("_"))]
+        return list(dict.fromkeys(value for value in found if value and not re.fullmatch(r"[\d.e-]+", value)))
+
+    def _compared(self, option: Option) -> Iterator[str]:
+        for node in (node for text in self.code.values() for node in nodes(text)):
+            if isinstance(node, ast.Compare):
+                names = [dotted(part).split(".")[-1].lower() for part in ast.walk(node.left)]
+                if any(name.startswith(option.name.lower()) for name in names):
+                    parts = (part for side in node.comparators for part in ast.walk(side))
+                    yield from (
+                        p.value for p in parts if isinstance(p, ast.Constant) and isinstance(p.value, str)
+                    )
+
+
+def with_dataset(program: Program, launch: Launch, target: Target) -> tuple[Launch, bool]:
+    """Also says whether the value is a guess, which the run must bear out."""
+    guess = None
+    for option in program.selectors if target.dataset else ():
+        current = option.value_in(launch)
+        if option.switch or (current and same_name(telling(current), target.dataset)):
+            guess = guess if option.switch else False
+        elif value := _sibling_file(program.checkout, launch, current, target.dataset) or _closest(
+            program.values(option), target
+        ):
+            launch, guess = launch if value == current else option.given(launch, value), False
+    plain = [o for o in program.selectors if is_dataset(o) and not o.choices and not o.is_literal]
+    plain = plain or [option for option in program.selectors if is_dataset(option) and option.is_literal]
+    if (
+        guess is None
+        and target.dataset
+        and plain
+        and re.fullmatch(r"[\w-]*", plain[0].value_in(launch) or "")
+    ):
+        current, name = plain[0].value_in(launch) or "", re.sub(r"\s+", "_", target.label.dataset or "")
+        if not current or len(unsaid(target.dataset, telling(current))) == len(target.dataset):
+            return plain[0].given(launch, name if current[:1].isupper() else name.lower()), True
+    return launch, False
+
+
+def _closest(values: list[str], target: Target) -> str | None:
+    """The value that says all of the data set's name, or else a telling part of it and nothing else."""
+    fitting = [v for v in values if telling(v) and not unsaid(telling(v), target.dataset)]
+    best = min(fitting, key=lambda value: len(unsaid(target.dataset, telling(value))), default=None)
+    return best if best and target.is_dataset(telling(best)) else None
+
+
+def _sibling_file(checkout: Checkout, launch: Launch, current: str | None, dataset: Words) -> str | None:
+    """`input/b_edges.csv` in place of `input/a_edges.csv`, where the repository has it."""
+    if (
+        not current
+        or not re.search(r"[/.][A-Za-z]", current)
+        or not checkout.has(joined(launch.folder, current))
+    ):
+        return None
+    if not unsaid(dataset, telling(current)):
+        return current
+    pieces = {piece for path in checkout.paths for piece in re.split(r"[/._]", path)}
+    names = sorted(piece for piece in pieces if same_name(telling(piece), dataset))
+    others = (current.replace(old, new) for old in re.findall(r"[^/._]+", current) for new in names)
+    return next((other for other in others if checkout.has(joined(launch.folder, other))), None)
+
+
+def with_method(program: Program, launch: Launch, target: Target) -> Launch:
+    """Sets each option that has a value made of the claim's own words, and each switch that they name."""
+    qualifiers = telling("; ".join(target.label.qualifiers))
+    for option in (option for option in program.selectors if not is_dataset(option)):
+        if option.switch:
+            launch = _switched(option, launch, target, qualifiers)
+            continue
+        current = option.value_in(launch)
+        usual = telling(option.default) if is_method(option) else ()
+        fitting = [
+            value
+            for value in program.values(option)
+            if len(unsaid(name := telling(value), *target.methods, qualifiers)) < len(name)
+            and not unsaid(name, *target.methods, qualifiers, usual)
+        ]
+        fitting.sort(
+            key=lambda v: (
+                len(target.unsaid_method(telling(v))),
+                -_said(telling(v), target, qualifiers),
+                len(v),
+            )
+        )
+        if fitting and not (current and same_name(telling(current), telling(fitting[0]))):
+            launch = option.given(launch, fitting[0])
+        elif not target.methods and is_method(option) and option.default and current != option.default:
+            launch = option.given(launch, option.default)
+        elif other := target.methods and _sibling_file(program.checkout, launch, current, target.methods[0]):
+            launch = launch if other == current else option.given(launch, other)
+    return launch
+
+
+def _said(value: Words, target: Target, qualifiers: Words) -> int:
+    return len(value) - 2 * len(unsaid(value, *target.methods, qualifiers))
+
+
+def _switched(option: Option, launch: Launch, target: Target, qualifiers: Words) -> Launch:
+    name = tuple(word for word in telling(option.flags[0].replace("-", " ")) if word not in ("use", "enable"))
+    marks = {"star", "plus"}.intersection(*target.methods[:1] or [()])
+    asked = name and not unsaid(name, *target.methods, qualifiers) and name not in (("test",), ("train",))
+    if asked or (marks and marks <= set(words(option.help))):
+        return option.given(launch)
+    is_variant = target.names_other_method(name) or {"star", "plus"} & set(words(option.help))
+    return option.removed(launch) if is_variant else launch

@@ -1,0 +1,136 @@
+"""Run, read the failure, apply the smallest fix, run again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypedDict
+
+from reprobridge.agents.refiner.downloads.fetching import Unavailable, fetch
+from reprobridge.agents.refiner.downloads.serving import wanted_urls
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.failure import NETWORK, Failure
+from reprobridge.agents.refiner.repairs.causes import endless_loop, named_cause, plain_cause
+from reprobridge.agents.refiner.repairs.machine import without_windows
+from reprobridge.agents.refiner.repairs.rules import proposals
+from reprobridge.agents.refiner.workshop import Attempt, Workshop
+from reprobridge.domain.experiments import BuildFailure
+
+# All trial runs of one command together may take this many times the limit of one execution.
+_TIME_LIMITS = 3
+
+
+class Stuck(NamedTuple):
+    reason: str
+    # Whether another command could be the way out, as against data or hardware that is lacking.
+    asks: bool
+    # As far as the repairs came.
+    attempt: Attempt | None = None
+
+
+@dataclass
+class _Search:
+    """The furthest attempt, and what is left to try on it."""
+
+    attempt: Attempt
+    # The furthest attempt before the environment was moved: a failure after that may be the move's doing.
+    faithful: Attempt
+    untried: Iterator[Draft] = field(default_factory=lambda: iter(()))
+    seen: set[tuple[str, ...]] = field(default_factory=set)
+    runs: int = 0
+    seconds: float = 0
+    refusal: str | None = None
+    circles: bool = False
+
+
+class _State(TypedDict):
+    proposal: Draft | None
+
+
+async def repaired(draft: Draft, workshop: Workshop) -> Attempt | Stuck:
+    name = draft.launch.name
+    if cause := endless_loop(draft):
+        return Stuck(f"{name} {cause}", asks=True)
+    first = await workshop.attempt(without_windows(draft))
+    if isinstance(first, BuildFailure):
+        return Stuck(f"No environment could be built for {name}: {first.summary}", asks=False)
+    if not first.failure or first.failure.ending != "exited":
+        search = _Search(first, first)
+    else:
+        search = _Search(first, first, proposals(first.draft, first.failure), {first.failure.signature})
+        await _search(search, workshop)
+    if not (failure := search.attempt.failure):
+        return search.attempt
+    if search.refusal:
+        return Stuck(search.refusal, asks=False, attempt=search.attempt)
+    if cause := named_cause(search.attempt.draft, failure, workshop.request.repository.gaps):
+        return Stuck(f"{name} {cause}", asks=False, attempt=search.attempt)
+    end = "No rule repairs that"
+    if search.circles:
+        end = "The repairs lead back to an earlier failure"
+    elif search.runs >= workshop.settings.repairs_per_command:
+        end = f"The budget of {search.runs} repairs is spent"
+    return Stuck(f"{name} {plain_cause(search.faithful.failure or failure)}. {end}", True, search.faithful)
+
+
+async def _search(search: _Search, workshop: Workshop) -> None:
+    from langgraph.graph import END, START, StateGraph
+
+    budget = workshop.settings.repairs_per_command
+
+    async def propose(state: _State) -> _State:
+        failure = search.attempt.failure
+        in_time = search.seconds < _TIME_LIMITS * workshop.request.timeout_seconds
+        if not failure or failure.ending != "exited" or search.runs >= budget or not in_time:
+            return {"proposal": None}
+        download = await _with_download(search, failure, workshop)
+        return {"proposal": download or (None if search.refusal else next(search.untried, None))}
+
+    async def run(state: _State) -> _State:
+        assert state["proposal"]
+        search.runs += 1
+        attempt = await workshop.attempt(state["proposal"])
+        if isinstance(attempt, Attempt):
+            _advance(search, attempt, state["proposal"])
+        return state
+
+    graph = StateGraph(_State)
+    graph.add_node("propose", propose)
+    graph.add_node("run", run)
+    graph.add_edge(START, "propose")
+    graph.add_conditional_edges("propose", lambda state: "run" if state["proposal"] else END)
+    graph.add_edge("run", "propose")
+    await graph.compile().ainvoke({"proposal": None}, {"recursion_limit": 2 * budget + 4})
+
+
+def _advance(search: _Search, attempt: Attempt, proposal: Draft) -> None:
+    """A repair is kept only if the run gets to a failure that it has not had before, or to its end."""
+    last, failure = search.attempt, attempt.failure
+    search.seconds += attempt.seconds
+    if failure and failure.signature in search.seen and proposal.downloads == last.draft.downloads:
+        search.circles |= bool(last.failure and failure.signature != last.failure.signature)
+        return
+    if search.faithful is last and proposal.period.other_days == last.draft.period.other_days:
+        search.faithful = attempt
+    search.attempt = attempt
+    if failure:
+        search.seen.add(failure.signature)
+        search.untried = proposals(attempt.draft, failure)
+
+
+async def _with_download(search: _Search, failure: Failure, workshop: Workshop) -> Draft | None:
+    """First the code is run again to learn what it asks for. Then that is fetched, outside the experiment."""
+    draft = search.attempt.draft
+    if draft.downloads is None:
+        wants = NETWORK.search(failure.output[-20_000:]) and not failure.says("wandb")
+        return replace(draft, downloads=()) if wants else None
+    refusals = []
+    for url in (url for url in wanted_urls(failure.output) if all(url != had.url for had in draft.downloads)):
+        if isinstance(got := await fetch(url, workshop.settings, workshop.lab.blobs), Unavailable):
+            refusals.append(got.reason)
+        else:
+            reason = (
+                "The code downloads this. It is fetched once, pinned by its hash, and served from the "
+                "artifact."
+            )
+            return replace(draft, downloads=(*draft.downloads, got)).noting("download", url, reason)
+    search.refusal = next(iter(refusals), None)
+    return None

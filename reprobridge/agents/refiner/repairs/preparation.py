@@ -1,0 +1,87 @@
+"""Repairs that run another of the repository's programs first, to make a file that this one reads."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reprobridge.agents.refiner.checkout import joined
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.failure import Failure
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.reading.commands import commands
+from reprobridge.agents.refiner.reading.options import options
+from reprobridge.agents.refiner.reading.python_source import reachable, strings
+
+_WRITES = re.compile(
+    r"""["'][wa]b?["']|\.save|savez|\bdump\(|\.to_[a-z]+\(|write_(text|bytes)|urlretrieve|wget|curl"""
+)
+_PREPARES = re.compile(
+    r"(?i)prep|process|download|fetch|get_|build|make|create|convert|split|extract|generat|setup"
+)
+# What such a program writes would stand in for the real data.
+_MAKES_UP = re.compile(r"(?i)dummy|fake|mock|toy|placeholder|stub|sample_data|random_data")
+_STEPS = 2
+
+
+def preparation(draft: Draft, failure: Failure) -> Iterator[Draft]:
+    absence, launch = failure.absence, draft.launch
+    if not absence or absence.written:
+        return
+    name = posixpath.basename(absence.path.rstrip("/"))
+    taken = {launch.name, *(step.name for step in launch.steps)}
+    ranked: list[tuple[int, int, Launch]] = []
+    for command in commands(draft.checkout):
+        step = command.launch
+        drivers = [draft.checkout.texts.get(joined(step.folder, word), "") for word in step.program]
+        texts = [*drivers, *reachable(draft.checkout, step).values()]
+        if step.name in taken or _MAKES_UP.search(step.name) or not any(map(_WRITES.search, texts)):
+            continue
+        writes_it = any(_WRITES.search(line) and name in line for text in texts for line in text.split("\n"))
+        names_it = any(_spells(string, name) for text in texts for string in strings(text))
+        prepares = bool(_PREPARES.search(step.name))
+        if writes_it or (names_it and (prepares or "train" in step.name)) or (prepares and command.place):
+            ranked.append((-(2 * writes_it + names_it + prepares), len(ranked), step))
+    for _, _, step in sorted(ranked)[:_STEPS]:
+        # A step that failed needs this one before it; the main program needs it after the others.
+        failed = next(
+            (i for i, s in enumerate(launch.steps) if s.script in {f[0] for f in failure.frames}), None
+        )
+        steps = list(launch.steps)
+        steps.insert(len(steps) if failed is None else failed, _in_step(draft, step))
+        reason = f"It reads {absence.path}, so {step.name} runs first."
+        yield draft.launched(replace(launch, steps=tuple(steps)), "preparation", reason)
+
+
+def _spells(string: str, name: str) -> bool:
+    """Whether a path or a template of one could give this file name."""
+    pieces = re.split(r"\{[^}]*\}|%[sd]", string.rpartition("/")[2])
+    return len("".join(pieces)) > 4 and bool(re.fullmatch(".*" + ".*".join(map(re.escape, pieces)), name))
+
+
+def _in_step(draft: Draft, step: Launch) -> Launch:
+    """A flag that both programs have, such as the data set, is given to both."""
+    given = {
+        o.flags[0]: o for o in options(draft.code) if o.flags and o.is_given(draft.launch) and not o.switch
+    }
+    for option in options(reachable(draft.checkout, step)):
+        if option.flags and option.flags[0] in given:
+            step = option.given(step, given[option.flags[0]].value_in(draft.launch) or "")
+    return step
+
+
+def compiled_module(draft: Draft, failure: Failure) -> Iterator[Draft]:
+    if not (found := failure.says(r"No module named '?([\w.]+)|cannot import name '?(\w+)")):
+        return
+    stem = (found[1] or found[2]).split(".")[-1]
+    sources = [path for path in draft.checkout.paths if posixpath.basename(path) == f"{stem}.pyx"]
+    homes = [
+        posixpath.dirname(path) for path in draft.checkout.texts if posixpath.basename(path) == "setup.py"
+    ]
+    for home in sorted((home for home in homes if sources and sources[0].startswith(home)), key=len)[-1:]:
+        step = Launch(home, joined(home, "setup.py"), arguments=("build_ext", "--inplace"))
+        launch = replace(draft.launch, steps=(step, *draft.launch.steps))
+        period = replace(draft.period, packages=draft.period.packages | {"cython", "setuptools"})
+        yield replace(draft, period=period).launched(
+            launch, "preparation", f"{sources[0]} is compiled first."
+        )

@@ -1,0 +1,35 @@
+"""Every rule of repair, the smallest change first."""
+
+from collections.abc import Callable, Iterator
+
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.failure import Failure
+from reprobridge.agents.refiner.repairs import files, machine, packages, preparation, python_2, removed_apis
+
+# A rule yields each draft that might get past the failure. It sees no result, so it cannot favour one.
+Rule = Callable[[Draft, Failure], Iterator[Draft]]
+RULES: tuple[Rule, ...] = (
+    preparation.compiled_module,
+    packages.import_path,
+    packages.clashing_releases,
+    python_2.other_python,
+    removed_apis.removed_api,
+    packages.unused_import,
+    packages.missing_package,
+    files.output_folder,
+    files.working_folder,
+    files.archive,
+    files.authors_path,
+    files.misplaced_file,
+    preparation.preparation,
+    machine.no_gpu,
+    machine.no_screen,
+    machine.prompt,
+    machine.tracking_service,
+    machine.required_output,
+    packages.another_time,
+)
+
+
+def proposals(draft: Draft, failure: Failure) -> Iterator[Draft]:
+    return (proposal for rule in RULES for proposal in rule(draft, failure))

@@ -1,0 +1,147 @@
+"""From one claim's label to a command that runs and the number in its output, or to an obstacle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from reprobridge.agents.refiner.binding.binder import Binding, Unbound, bind
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.planning.plans import Plan, plans
+from reprobridge.agents.refiner.repairs.causes import lacking
+from reprobridge.agents.refiner.repairs.loop import Stuck, repaired
+from reprobridge.agents.refiner.target import Target, target_of
+from reprobridge.agents.refiner.workshop import Attempt, Workshop
+from reprobridge.domain.artifacts import Obstacle
+
+_WHICH_COMMAND = "Which command, from the repository's top, gives this result?"
+_WHICH_NUMBER = "Which number is it? Answer with one of the options, or with another command"
+# Differences in a plan's score: within the first it is as likely as another, beyond the last not worth a run.
+_TIED, _NEAR, _FAR = 0.1, 1.0, 3.5
+_COMMANDS_OFFERED = 8
+
+
+class Solution(NamedTuple):
+    target: Target
+    plan: Plan
+    attempt: Attempt
+    binding: Binding
+    caveats: tuple[str, ...]
+
+
+@dataclass
+class Solver:
+    """Claims share one source and one environment, so each starts from the repairs of those before it."""
+
+    workshop: Workshop
+    draft: Draft
+    # The last attempt that ran to its end, else the one that came furthest.
+    furthest: Attempt | None = None
+    _outcomes: dict[Launch, Attempt | Stuck] = field(default_factory=dict)
+    _mended: dict[str, Launch] = field(default_factory=dict)
+
+    async def solve(self, target: Target) -> Solution | Obstacle:
+        request, claim = self.workshop.request, target.label.id
+        titles = (request.repository.source.rpartition("/")[2], request.info.title)
+        others = [target_of(label) for label in request.labels]
+        found = plans(self.draft, target, others, titles, request.answers.get(claim, ()))
+        if not found:
+            reason = "The repository has no Python script, notebook, shell script or Makefile that can be run"
+            return Obstacle(
+                claim=claim, reason=f"{reason}. A reproduction.toml at its top can give the command"
+            )
+        obstacles: list[Obstacle] = []
+        reach = _FAR
+        for place, plan in enumerate(found[: self.workshop.settings.commands_per_claim]):
+            if found[0].score - plan.score > reach:
+                break
+            outcome = await self._tried(plan, found)
+            if isinstance(outcome, Solution):
+                return await self._weighed(outcome, found[place + 1 :], doubted=reach < _FAR)
+            obstacles.append(outcome)
+            if outcome.ambiguous:
+                return outcome
+            if not isinstance(self._outcomes[plan.begun(self.draft).launch], Attempt):
+                reach = _NEAR if outcome.question else _TIED
+        return obstacles[0]
+
+    async def _weighed(
+        self, solution: Solution, later: Sequence[Plan], *, doubted: bool
+    ) -> Solution | Obstacle:
+        """Of commands that fit equally, the README's first is taken. With no README, a person picks."""
+        plan = solution.plan
+        tied = [other for other in later if plan.score - other.score < _TIED]
+        for other in (
+            tied[: self.workshop.settings.commands_per_claim - 1] if plan.command.place is None else ()
+        ):
+            if isinstance(await self._tried(other, ()), Solution):
+                return Obstacle(
+                    claim=solution.target.label.id,
+                    reason="Several commands give a number that fits the claim",
+                    question=_WHICH_COMMAND,
+                    options=tuple(each.launch.line for each in (plan, *tied[:_COMMANDS_OFFERED])),
+                    ambiguous=True,
+                )
+        caveats = ["a likelier command could not be run"] * doubted
+        if tied and plan.command.place:
+            caveats.append(f"`{tied[0].launch.line}` fits the claim as well as the command that was run")
+        return solution._replace(caveats=(*solution.caveats, *caveats))
+
+    async def _run(self, plan: Plan) -> Attempt | Stuck:
+        draft = plan.begun(self.draft)
+        launch = draft.launch
+        if launch in self._outcomes:
+            return self._outcomes[launch]
+        if earlier := self._mended.get(launch.name):
+            same = replace(
+                launch, folder=earlier.folder, module=earlier.module, import_path=earlier.import_path
+            )
+            draft = replace(draft, launch=replace(same, reply=earlier.reply))
+        outcome = self._outcomes[launch] = await repaired(draft, self.workshop)
+        if isinstance(outcome, Attempt):
+            self._mended[launch.name] = outcome.draft.launch
+            self.draft = replace(outcome.draft, period=replace(outcome.draft.period, settled=True))
+            self.furthest = outcome
+        elif not self.draft.period.settled:
+            self.furthest = outcome.attempt or self.furthest
+        return outcome
+
+    async def _tried(self, plan: Plan, every: Sequence[Plan]) -> Solution | Obstacle:
+        request, identity = self.workshop.request, plan.identity
+        target, label = identity.target, identity.target.label
+        commands = tuple(other.launch.line for other in every[:_COMMANDS_OFFERED])
+        attempt = await self._run(plan)
+        if isinstance(attempt, Stuck):
+            question, options = (_WHICH_COMMAND, commands) if attempt.asks else (None, ())
+            return Obstacle(claim=label.id, reason=attempt.reason, question=question, options=options)
+        for path in label.inputs:
+            if not attempt.draft.checkout.has(path) and not any(
+                read.startswith(path) for read in attempt.read
+            ):
+                return Obstacle(claim=label.id, reason=f"The claim {lacking(path, request.repository.gaps)}")
+        knowledge = identity.knowledge(attempt.read, attempt.output, guessed=plan.guessed)
+        if plan.answered:
+            knowledge = replace(knowledge, open_method=(), open_dataset=False)
+        answers = request.answers.get(label.id, ())
+        binding = bind({None: attempt.output}, target, knowledge, answers)
+        if isinstance(binding, Unbound) and attempt.written:
+            binding = bind(
+                dict([(None, attempt.output), *attempt.written.items()]), target, knowledge, answers
+            )
+        if isinstance(binding, Unbound):
+            return Obstacle(
+                claim=label.id,
+                reason=f"`{attempt.draft.launch.line}` runs and {binding.reason}",
+                question=_WHICH_NUMBER if binding.options else _WHICH_COMMAND,
+                options=binding.options or commands,
+                ambiguous=binding.ambiguous,
+            )
+        caveats = [*attempt.draft.caveats, *["the output does not name the metric"] * binding.inferred]
+        if (
+            identity.open_method
+            and identity.method_is_likely
+            and not binding.names_method
+            and not plan.answered
+        ):
+            caveats.append(f'only the README suggests that the command runs "{label.method}"')
+        return Solution(target, plan, attempt, binding, tuple(caveats))

@@ -1,0 +1,144 @@
+"""A claim's label, taken apart into what a command and a printed number must say."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from reprobridge.agents.refiner.metrics import NEUTRAL, parted, split_of
+from reprobridge.agents.refiner.words import Words, known_methods, same_name, telling, unsaid, words
+from reprobridge.domain.claims import Label
+
+_VALUE = r"\d+(?:\.\d+)?(?:[eE]-?\d+)?(?![\d%]|\.\d)"
+_NAME = r"[A-Za-zα-ω][A-Za-z_α-ω]*"
+_PAIRS = (
+    re.compile(
+        rf"(?P<name>{_NAME}(?:[ -](?:rate|size|decay))?)['\"]?(?: ?[=:] ?| (?:of )?)(?P<value>{_VALUE})"
+    ),
+    re.compile(rf"(?<![\w.=:-])(?P<value>{_VALUE})[- ]?(?:training |random )?(?P<name>{_NAME})"),
+)
+# Each line names one setting. The first name stands for the rest.
+_SAME_SETTING = """
+epochs, max epoch, train epoch
+learning rate, lr, learn rate, eta, step size, init lr
+folds, k fold, kfold, cv, cv fold
+batch size, batch, bs, minibatch
+hidden units, hidden, hid, hid unit, hidden size, hidden dim, nhid, hidden 1, unit
+layers, nlayer
+dropout, dropout rate, drop prob
+weight decay, wd
+k, neighbor, nn, nearest
+trees, estimator
+iterations, iter, ite, max iter, step, total step
+runs, trial, repeat, repetition, rep
+dimensions, dim, dimensional, embedding size, embedding dim, emb dim
+depth, max depth
+alpha, α
+lambda, λ, lamda, lam, lmbda
+gamma, γ
+beta, β
+"""
+SETTINGS = frozenset(line.split(", ")[0] for line in _SAME_SETTING.strip().splitlines())
+_DATASETS = (
+    "cora citeseer pubmed reddit ppi nell mnist fashion cifar svhn imagenet iris wine digit diabete boston"
+    " california adult compa german cancer imdb movielen mutag protein enzyme karate blogcatalog synthetic"
+)
+_OWN = re.compile(r"(?i)^\W*(ours?|proposed|this (work|paper))\b")
+
+
+@lru_cache(maxsize=4096)
+def setting_name(name: str) -> str:
+    """`n_epochs`, `nb_epoch` and `epochs` are one setting."""
+    lines = [line.split(", ") for line in _SAME_SETTING.strip().splitlines()]
+    known = {"".join(words(other)) or other: names[0] for names in lines for other in names}
+    letters = "".join(word for word in words(name) if word not in ("n", "nb", "num", "number")) or name
+    return known.get(letters, letters)
+
+
+def settings_in(text: str) -> dict[str, str]:
+    """`k=5`, `learning rate of 0.1` and `200 epochs`. Without a sign, only a well-known name counts."""
+    found = {}
+    for pattern in _PAIRS:
+        for pair in pattern.finditer(text):
+            name = setting_name(pair["name"])
+            if name in SETTINGS or "=" in pair[0]:
+                found[name] = pair["value"]
+        text = pattern.sub(lambda pair: " " if setting_name(pair["name"]) in found else pair[0], text)
+    return found
+
+
+def _spellings(name: str | None) -> tuple[Words, ...]:
+    """`Graph Attention (GAT)` goes by either name, and `5-NN` is also k-NN with a setting."""
+    found = [name or ""]
+    if both := re.fullmatch(r"(.+?) ?\(([A-Z][A-Za-z\d-]*[A-Z\d])\)", found[0]):
+        found += both.groups()
+    found += [re.sub(r"(?i)\b\d+[- ]?(nn|nearest)", r"k \1", found[0])]
+    found += [re.sub(r"(?i)\(?\b\w+ ?= ?[\d.e-]+\)?|\b\d+[- ]layers?\b", " ", found[-1])]
+    return tuple(dict.fromkeys(filter(None, map(telling, found))))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    label: Label
+    # The spellings of the method. None at all for the paper's own, when the claim gives it no name.
+    methods: tuple[Words, ...]
+    dataset: Words
+    # One of the well-known metrics, if it is one.
+    metric: str | None
+    # What else the metric's name says: `macro` of macro F1, or all of an unknown name.
+    modifiers: Words
+    split: str | None
+    conditions: Words
+    settings: dict[str, str]
+    other_methods: tuple[Words, ...]
+    other_datasets: tuple[Words, ...]
+
+    @property
+    def said(self) -> tuple[Words, ...]:
+        return (*self.methods, self.dataset, self.modifiers, self.conditions)
+
+    def unsaid_method(self, *texts: Words) -> Words:
+        return min((unsaid(method, *texts) for method in self.methods), key=len, default=())
+
+    def names_other_method(self, text: Words) -> bool:
+        rest = unsaid(text, *self.methods, self.dataset)
+        textbook = known_methods(rest) - known_methods(self.conditions) - {"nn"}
+        return bool(textbook) or "baseline" in rest or any(not unsaid(m, rest) for m in self.other_methods)
+
+    def is_dataset(self, text: Words) -> bool:
+        """At least half of the name, with nothing left out that could make it another: Fashion, or 100."""
+        lacking = unsaid(self.dataset, text)
+        vital = any(word[0].isdigit() or word in _DATASETS.split() for word in lacking)
+        return bool(self.dataset) and 2 * len(lacking) <= len(self.dataset) and not vital
+
+    def names_other_dataset(self, text: Words) -> bool:
+        rest = unsaid(text, *self.methods, self.dataset)
+        return bool(self.dataset) and any(not unsaid(other, rest) for other in self.other_datasets)
+
+
+def target_of(label: Label, others: Sequence[Label] = (), *, baseline: bool = False) -> Target:
+    name = label.baseline if baseline else label.method
+    methods = () if _OWN.match(name or "") else _spellings(name)
+    dataset = telling(re.sub(r"(?i)\b(test|validation|training) (set|split|data)\b", "", label.dataset or ""))
+    metrics, modifiers = parted(telling(re.sub(r"(?i)top[- ]?1\b", "", label.metric or "")))
+    if not label.metric:
+        metrics = parted(words(label.text))[0][:1]
+    qualifiers = "; ".join(label.qualifiers)
+    named = [spelling for other in others for spelling in _spellings(other.method)[:1]]
+    datasets = [*(telling(other.dataset) for other in others), *((name,) for name in _DATASETS.split())]
+    split_phrases = re.findall(
+        r"(?i)\b\w+ (?:set|split|accuracy|error|loss)\b", f"{qualifiers}; {label.text}"
+    )
+    splits = {split_of(words(phrase)) for phrase in split_phrases} - {None}
+    return Target(
+        label=label,
+        methods=methods,
+        dataset=dataset,
+        metric=metrics[-1] if metrics else None,
+        modifiers=tuple(word for word in modifiers if word not in NEUTRAL) or (() if metrics else modifiers),
+        split=split_of(words(label.metric or "")) or (splits.pop() if len(splits) == 1 else None),
+        conditions=tuple(w for w in telling(f"{qualifiers} {label.text}") if not w[0].isdigit()),
+        settings=settings_in(f"{name or ''}; {qualifiers}"),
+        other_methods=tuple(m for m in named if methods and not any(same_name(m, own) for own in methods)),
+        other_datasets=tuple(other for other in datasets if other and unsaid(other, dataset)),
+    )

@@ -1,0 +1,167 @@
+"""Trial runs: builds a draft's environment, runs its command, and says whether that went well."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from reprobridge.agents.refiner.artifact.assembly import stage
+from reprobridge.agents.refiner.checkout import Checkout, is_data
+from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.failure import NETWORK, Failure, from_source, went_on_without
+from reprobridge.agents.refiner.launch import SOURCE
+from reprobridge.agents.refiner.period import Period
+from reprobridge.agents.refiner.repairs.python_2 import CONVERT, with_whole_division
+from reprobridge.agents.refiner.settings import RefinerSettings
+from reprobridge.domain.digests import derive_id
+from reprobridge.domain.events.artifacts import ArtifactRequested
+from reprobridge.domain.experiments import BuildFailure, Environment, Lock
+from reprobridge.domain.ports import Lab, ShellResult
+from reprobridge.domain.readings import shown
+from reprobridge.files.trees import load_tree
+
+_RESULT_SUFFIXES = ("txt", "json", "jsonl", "csv", "tsv", "log", "out", "md", "yaml", "yml")
+_RESULT_FILES = 20
+# A name with the time in it is another one in each run.
+_DATED = re.compile(r"\d{6,}|\d{4}[-_]\d\d[-_]\d\d|\d\d[:_-]\d\d[:_-]\d\d")
+_NOT_IN_INDEX = (
+    r"{0}\b[^.]{{0,40}} was not found|no versions of {0}\b"
+    r"|satisfies the requirement {0} \(from versions: none"
+)
+_CONVERTER_PYTHONS = ("3.11", "3.10", "3.9", "3.8", "3.7", "3.12")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    draft: Draft
+    lock: Lock
+    output: str
+    seconds: float
+    # The data files that it read, and the small text files that it wrote, from the repository's top.
+    read: tuple[str, ...]
+    written: dict[str, str]
+    failure: Failure | None
+
+
+@dataclass
+class Workshop:
+    request: ArtifactRequested
+    lab: Lab
+    settings: RefinerSettings
+    pythons: Sequence[str]
+    _locks: dict[Environment, Lock | BuildFailure] = field(default_factory=dict)
+    _results: dict[str, ShellResult] = field(default_factory=dict)
+
+    async def build(self, period: Period) -> tuple[Period, Lock] | BuildFailure:
+        """The most faithful environment that installs, without any package that never does."""
+        failures = []
+        for rung in period.ladder():
+            environment = rung.environment(self.pythons)
+            if environment not in self._locks:
+                self._locks[environment] = await self.lab.lock(environment)
+            if isinstance(lock := self._locks[environment], Lock):
+                return rung, lock
+            failures.append(lock)
+            if not rung.pins and (absent := await self._not_in_index(rung, lock)):
+                return await self.build(period.without(absent, "the package index does not have it"))
+        named = [name for name in sorted(period.packages) if re.search(rf"\b{name}\b", failures[-1].summary)]
+        return await self.build(period.without(named[0], failures[-1].summary)) if named else failures[0]
+
+    async def _not_in_index(self, period: Period, failure: BuildFailure) -> str | None:
+        for name in sorted(period.packages):
+            if re.search(_NOT_IN_INDEX.format(name), failure.summary) and not await self.lab.releases(name):
+                return name
+        return None
+
+    async def attempt(self, draft: Draft) -> Attempt | BuildFailure:
+        if draft.period.python_2 and "2.7" not in self.pythons:
+            draft = await self._converted(draft)
+        built = await self.build(draft.period)
+        if isinstance(built, BuildFailure):
+            return built
+        draft, lock = _with_departures(draft, built[0]), built[1]
+        tree = await stage(await draft.checkout.store(self.lab.blobs), draft.downloads, self.lab.blobs)
+        if (key := derive_id(tree, lock, draft.command)) not in self._results:
+            self._results[key] = await self.lab.shell(
+                tree,
+                lock,
+                _keeping_results(draft.command),
+                timeout_seconds=self.request.timeout_seconds,
+                keep_tree=True,
+            )
+        result = self._results[key]
+        output = shown(result.output)
+        read = [path for path in map(from_source, result.trace.read) if is_data(path)]
+        return Attempt(
+            draft=draft,
+            lock=lock,
+            output=output,
+            seconds=result.seconds,
+            read=tuple(read),
+            written=await self._written(result) if result.ending == "exited" else {},
+            failure=_failure(draft, result, output, read),
+        )
+
+    async def _written(self, result: ShellResult) -> dict[str, str]:
+        files = (await load_tree(result.tree, self.lab.blobs)).files if result.tree else {}
+        kept = [path for path in sorted(files) if path.startswith(f"{SOURCE}/") and not _DATED.search(path)]
+        return {
+            from_source(p): shown(await self.lab.blobs.get(files[p].digest)) for p in kept[:_RESULT_FILES]
+        }
+
+    async def _converted(self, draft: Draft) -> Draft:
+        """Python's own converter runs in the sandbox, since the newest Pythons no longer have it."""
+        python = next((python for python in _CONVERTER_PYTHONS if python in self.pythons), None)
+        lock = await self.lab.lock(Environment(python=python))
+        draft = replace(draft, period=replace(draft.period, python_2=False))
+        if isinstance(lock, BuildFailure):
+            return draft
+        code = {path: text.expandtabs() for path, text in draft.code.items()}
+        tree = await Checkout({}, {}).edited(code).store(self.lab.blobs)
+        command = f"{CONVERT} {shlex.join(f'./{path}' for path in code)}"
+        result = await self.lab.shell(tree, lock, command, timeout_seconds=600, keep_tree=True)
+        texts = (await Checkout.load(result.tree or tree, self.lab.blobs)).texts
+        exact = {path for path, text in code.items() if re.search(r"__future__ import .*division", text)}
+        texts = {path: texts[path] if path in exact else with_whole_division(texts[path]) for path in code}
+        reason = "Python 2 is not to be had here, so the code is converted to Python 3."
+        caveats = (*draft.caveats, "the code was converted from Python 2")
+        return replace(draft.edited(texts, "python-2", reason) or draft, caveats=caveats)
+
+
+def _keeping_results(command: str) -> str:
+    """Leaves only the small text files that the command wrote, so that no checkpoint is stored."""
+    kinds = " -o ".join(f"-name '*.{suffix}'" for suffix in _RESULT_SUFFIXES)
+    sweep = f"find . ! -type d ! -name .begun ! \\( -newer .begun -size -512k \\( {kinds} \\) \\) -delete"
+    return f": > .begun; ({command}); status=$?; {sweep} 2>/dev/null; exit $status"
+
+
+def _with_departures(draft: Draft, built: Period) -> Draft:
+    asked, draft = draft.period, replace(draft, period=built)
+    if asked.pins and not built.pins:
+        pins = ", ".join(name + pin for name, pin in sorted(asked.pins.items()))
+        draft = draft.noting("environment", "the authors' pins", f"These do not install together: {pins}.")
+    if asked.day != built.day:
+        draft = draft.noting(
+            "environment", f"the packages of {built.day or 'today'}", f"Those of {asked.day} do not install."
+        )
+    return draft
+
+
+def _failure(draft: Draft, result: ShellResult, output: str, read: list[str]) -> Failure | None:
+    missing = [from_source(path) for path in result.trace.missing]
+    status = result.exit_status
+    if result.ending == "exited" and not status:
+        missing = went_on_without(output, missing, read, draft.checkout)
+        # A shell script goes on after one of its commands has crashed.
+        status = int(draft.launch.script is None and "Traceback (most recent" in output[-20_000:])
+        if not (missing or status or (NETWORK.search(output[:200_000]) and not read)):
+            return None
+    failed = [
+        step
+        for step in draft.launch.steps
+        if step.script and step.script.rpartition("/")[2] + '", line' in output
+    ]
+    folder = (failed[-1] if failed else draft.launch).folder
+    return Failure(
+        output=output, ending=result.ending, exit_status=status, folder=folder, missing=tuple(missing)
+    )
