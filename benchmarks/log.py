@@ -148,7 +148,7 @@ async def bench_verifying(home, papers=300):
         print(f"    with judging and folding again {thorough:.2f} s: {thorough / bare:.1f}×")
 
 
-async def bench_delivery(folder, rounds=2000):
+async def bench_delivery(folder, rounds=1000):
     """From before the judge publishes a verdict until a typed subscriber has it. A recorder runs too."""
     issued = (decode(data) for _, data in reversed(History().messages))
     verdict = next(event for event in issued if isinstance(event, VerdictIssued) and event.report.public)

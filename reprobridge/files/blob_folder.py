@@ -11,10 +11,16 @@ from pathlib import Path
 from reprobridge.domain.digests import Digest, digest_of
 from reprobridge.domain.ports import MissingBlob
 
+_PIECE_BYTES = 64 * 1024
+
 
 def digest_of_file(path: Path) -> Digest:
-    with path.open("rb") as file:
-        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+    """Most blobs are small, and `hashlib.file_digest` would clear a large buffer for each."""
+    digest = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        while piece := file.read(_PIECE_BYTES):
+            digest.update(piece)
+    return "sha256:" + digest.hexdigest()
 
 
 class BlobFolder:
@@ -25,7 +31,7 @@ class BlobFolder:
 
     def location(self, digest: Digest) -> Path:
         name = digest.removeprefix("sha256:")
-        return self.root / name[:2] / name
+        return self.root.joinpath(name[:2], name)
 
     @contextmanager
     def incoming(self) -> Iterator[Path]:

@@ -15,7 +15,7 @@ Connection = duckdb.DuckDBPyConnection
 
 # The name under which DuckDB attaches `log.duckdb`. It reaches the stored tables behind temporary ones.
 CATALOG = "log"
-MEMORY_LIMIT = "512MB"
+MEMORY_LIMIT = "400MB"
 _LOCK_SECONDS = 30
 
 # A message that is UTF-8 lies in `body`, any other in `raw`. `type` to `claim` repeat the subject.

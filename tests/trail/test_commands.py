@@ -11,6 +11,7 @@ import pytest
 
 from reprobridge.client import connect
 from reprobridge.store.folder import LogFolder
+from reprobridge.trail.recorder import recording
 from tests.trail.simulation import DISPUTED, FAILS, HOLDS, Paper
 from tests.trail.stories import fold_tables, write_papers
 
@@ -75,6 +76,13 @@ def test_a_backup_becomes_a_deployment_and_its_stream_gives_the_log_back(home, t
     assert "never overwritten" in run(new, "log", "restore", home / "log", status=2)
     shutil.rmtree(new / "log")
     assert head in run(new, "log", "restore")
+
+
+async def test_a_server_elsewhere_gets_its_stream_back_unless_a_recorder_runs(home, bus, nats_url):
+    await to_thread(run, home, "log", "restore", "--nats", nats_url)
+    assert await bus.history("default") == WINE.events
+    async with recording(bus, home):
+        assert "A recorder runs" in await to_thread(run, home, "log", "restore", "--nats", nats_url, status=2)
 
 
 def test_a_damaged_backup_is_not_taken(home, tmp_path):
