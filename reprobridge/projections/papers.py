@@ -21,6 +21,8 @@ class PaperRow(Row, frozen=True, kw_only=True):
     published: date | None = None
     repository: str | None = None
     commit: str | None = None
+    # The name of the paper's own file.
+    document: str | None = None
     purpose: str | None = None
     submitted_by: str
     submitted: datetime
@@ -64,7 +66,13 @@ def _fold(
             return
         row = replace(row, failure=event.failure)
     else:
-        row = replace(row, purpose=event.purpose, submission=event.id, claims_file=bool(event.claims))
+        row = replace(
+            row,
+            purpose=event.purpose,
+            document=event.document.name if event.document else None,
+            submission=event.id,
+            claims_file=bool(event.claims),
+        )
         if event.repository:
             row = replace(row, repository=event.repository.source, commit=event.repository.commit)
     info = event.info

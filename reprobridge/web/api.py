@@ -12,7 +12,7 @@ from reprobridge.web import actions, uploads
 from reprobridge.web.access import needs
 from reprobridge.web.dossier import read_dossier
 from reprobridge.web.parameters import CLAIM, PAPER, Id, PageNumber, ThisVisit
-from reprobridge.web.tables import ClaimSummary, ListedClaim, Page, PaperSummary, Standing, Totals
+from reprobridge.web.tables import ClaimSummary, ListedClaim, Page, PaperSummary, Reported, Standing, Totals
 
 _LEADERS = 10_000
 
@@ -66,6 +66,12 @@ async def one_paper(visit: ThisVisit, paper: Id) -> PaperSummary:
 async def claims(visit: ThisVisit, paper: Id) -> list[ClaimSummary]:
     """A paper's claims, each with its verdict."""
     return await visit.tables.claims((await visit.tables.paper(paper)).id)
+
+
+@get(PAPER + "/reported")
+async def reported(visit: ThisVisit, paper: Id) -> list[Reported]:
+    """Imported verdicts on a paper's claims. Others reported them, and they are not audited."""
+    return await visit.tables.reported((await visit.tables.paper(paper)).id)
 
 
 @get(CLAIM)
@@ -132,6 +138,7 @@ ROUTES = (
     papers,
     one_paper,
     claims,
+    reported,
     one_claim,
     review,
     submit,

@@ -20,10 +20,11 @@ from reprobridge.domain.events.differentials import (
     DivergenceExplained,
     TrialRun,
 )
+from reprobridge.domain.events.imports import ClaimsImported, VerdictsImported
 from reprobridge.domain.events.operations import WorkFailed
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
 from reprobridge.domain.evidence import Execution, Reproduction
-from reprobridge.domain.ledger import Ledger, fold
+from reprobridge.domain.ledger import ClaimLedger, Ledger, fold
 from reprobridge.domain.margins import Measurement, measure, observations, observe
 from reprobridge.domain.reports import ClaimReport, ReproductionReport
 from reprobridge.domain.rules.assessment import assess
@@ -72,22 +73,39 @@ class Moment(NamedTuple):
     exists: bool
 
 
+def _imported(event: Event) -> Sequence[Claim]:
+    if isinstance(event, VerdictsImported):
+        return [reported.claim for reported in event.verdicts]
+    return event.claims if isinstance(event, ClaimsImported) else ()
+
+
 def moments(history: Sequence[Event], claim: str) -> list[Moment]:
-    ledger, told = Ledger(), []
+    ledger, told, exists = Ledger(), [], False
     for event in history:
         if event.claim in (None, claim):
-            if claim not in ledger.claims:
+            if not exists:
                 ledger.apply(event)
+                exists = claim in ledger.claims or any(each.id == claim for each in _imported(event))
             if words := narrate(event, claim):
-                told.append(Moment(event, words[0], words[1:], claim in ledger.claims))
+                told.append(Moment(event, words[0], words[1:], exists))
     return told
 
 
+def imported_entries(ledger: Ledger) -> dict[str, ClaimLedger]:
+    """Claims that came from another challenge's records. The judge's ledger does not know them."""
+    claims: dict[str, Claim] = {}
+    for event in ledger.events.values():
+        for claim in _imported(event):
+            claims.setdefault(claim.id, claim)
+    return {
+        name: ClaimLedger(claim, claim.version) for name, claim in claims.items() if name not in ledger.claims
+    }
+
+
 class Dossier:
-    def __init__(self, ledger: Ledger, claim: str, *, private: bool) -> None:
-        self.ledger, self.entry, self.private = ledger, ledger.claims[claim], private
-        self.claim = self.entry.claim
-        self._events = [event for event in ledger.events.values() if event.claim == claim]
+    def __init__(self, ledger: Ledger, entry: ClaimLedger, *, private: bool) -> None:
+        self.ledger, self.entry, self.claim, self.private = ledger, entry, entry.claim, private
+        self._events = [event for event in ledger.events.values() if event.claim == self.claim.id]
 
     def _all(self, kind: type[E]) -> Iterator[E]:
         return (event for event in self._events if isinstance(event, kind))
@@ -102,18 +120,22 @@ class Dossier:
             and (self.entry.approved or not self.private)
         ):
             return issued.report
-        waiting = assess(self.ledger, self.entry).report if self.private else None
-        if waiting and waiting.verdict == "pending":
-            return waiting
-        submission = self.ledger.submission
+        reason = NO_VERDICT
+        if self.claim.id not in self.ledger.claims:
+            reason = "It was imported, and has not been tested here."
+        elif self.private:
+            if (due := assess(self.ledger, self.entry).report).verdict == "pending":
+                return due
+            reason = "The judge has not ruled yet."
+        first = next(iter(self.ledger.events.values()))
         return ClaimReport(
             id=self.claim.id,
             text=self.claim.text,
             verdict="pending",
-            reason="The judge has not ruled yet." if self.private else NO_VERDICT,
+            reason=reason,
             public=False,
-            challenge=submission.challenge if submission else "",
-            paper=submission.paper if submission else "",
+            challenge=first.challenge,
+            paper=first.paper,
             version=self.entry.version,
             specification=self.claim,
         )
@@ -206,9 +228,10 @@ class Dossier:
 
 def dossier_in(history: Sequence[Event], claim: str, *, private: bool) -> Dossier:
     ledger = fold(history)
-    if claim not in ledger.claims:
+    entry = ledger.claims.get(claim) or imported_entries(ledger).get(claim)
+    if entry is None:
         raise NotFoundException(f'There is no claim "{claim}".')
-    return Dossier(ledger, claim, private=private)
+    return Dossier(ledger, entry, private=private)
 
 
 async def read_dossier(tables: Tables, paper: str, claim: str) -> Dossier:

@@ -32,6 +32,8 @@ class Line(NamedTuple):
 
 class FileChange(NamedTuple):
     path: str
+    # "added", "removed" or "changed".
+    kind: str
     # A unified diff without its header. Empty for a file that is too large, or no text.
     lines: list[str]
     cut: bool
@@ -111,7 +113,8 @@ async def _refiners_changes(dossier: Dossier, blobs: Blobs) -> tuple[list[FileCh
     for path in paths[:_CHANGED_FILES]:
         old, new = await _text(before.files.get(path), blobs), await _text(after.files.get(path), blobs)
         lines = [] if old is None or new is None else await asyncio.to_thread(_diff, old, new)
-        changes.append(FileChange(path, lines[:_DIFF_LINES], len(lines) > _DIFF_LINES))
+        kind = "added" if path not in before.files else "changed" if path in after.files else "removed"
+        changes.append(FileChange(path, kind, lines[:_DIFF_LINES], len(lines) > _DIFF_LINES))
     return changes, len(paths) - len(changes)
 
 

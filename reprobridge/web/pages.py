@@ -8,6 +8,7 @@ from litestar.exceptions import NotFoundException
 from litestar.params import FromPath, FromQuery
 from litestar.response import File
 
+from reprobridge.domain.events.imports import VerdictsImported
 from reprobridge.domain.ledger import fold
 from reprobridge.domain.names import slug
 from reprobridge.domain.reports import Verdict, WaitingFor
@@ -39,16 +40,23 @@ class Sheet:
 @get("/")
 async def overview(request: AnyRequest, visit: ThisVisit) -> Response[str]:
     sheet, tables = Sheet(request, visit), visit.tables
-    totals, latest, leaders, costs = await asyncio.gather(
+    totals, latest, leaders, costs, reported = await asyncio.gather(
         tables.totals(),
         tables.latest(_LISTED),
         tables.leaderboard(_LISTED),
         tables.costs(),
+        tables.reported_counts(),
     )
     # A reader could tell from the differential auditor's queue that a claim has missed.
     queues = visit.site.changes.queues if tables.private else None
     return sheet.filled(
-        "overview.html", totals=totals, latest=latest, leaders=leaders, costs=costs, queues=queues
+        "overview.html",
+        totals=totals,
+        latest=latest,
+        leaders=leaders,
+        costs=costs,
+        queues=queues,
+        reported=reported,
     )
 
 
@@ -69,19 +77,31 @@ async def papers(
 async def paper_page(request: AnyRequest, visit: ThisVisit, paper: Id) -> Response[str]:
     sheet = Sheet(request, visit, paper)
     summary, claims = await asyncio.gather(visit.tables.paper(paper), visit.tables.claims(paper))
+    reported = await visit.tables.reported(paper) if summary.imported else []
     failure = summary.failure
     if not (claims or failure) and visit.may("review"):
         ledger = fold(await visit.tables.history(paper))
         if ledger.submission and (cause := ledger.failure(ledger.submission.id)):
             failure = f"{sentence(cause)} Submit the paper again to retry."
-    return sheet.filled("paper.html", paper=summary, claims=claims, failure=failure)
+    return sheet.filled("paper.html", paper=summary, claims=claims, failure=failure, reported=reported)
 
 
 @get(PAPER + "/report")
-async def report(visit: ThisVisit, paper: Id) -> Response[str]:
-    html = await html_report(visit.client, paper, private=visit.may("review"))
+async def report(visit: ThisVisit, paper: Id, private: FromQuery[bool] = False) -> Response[str]:
+    """It is made to be passed on, so even a reviewer gets what is not public only by asking for it."""
+    html = await html_report(visit.client, paper, private=private and visit.may("review"))
     headers = {"content-disposition": f'attachment; filename="{slug(paper)}-report.html"'}
     return Response(html, media_type=MediaType.HTML, headers=headers)
+
+
+@get(PAPER + "/document", guards=needs("review"))
+async def document(visit: ThisVisit, paper: Id) -> File:
+    """The paper's own file, to check its claims against. It is a download: HTML in it must not run here."""
+    submission = fold(await visit.tables.history(paper)).submission
+    if not (submission and submission.document):
+        raise NotFoundException("The paper's own file was not handed in.")
+    path = await visit.site.bus.papers.path(submission.document.digest)
+    return File(path, filename=submission.document.name, media_type="application/octet-stream")
 
 
 @get(PAPER + "/edit", guards=needs("review"))
@@ -99,6 +119,7 @@ async def claim_page(
     history = await visit.tables.history(paper, claim)
     dossier = dossier_in(history, claim, private=visit.tables.private)
     story = moments(history, claim)
+    has_reports = any(isinstance(event, VerdictsImported) for event in history)
     stops = [moment.event.id for moment in story if moment.exists]
     if at:
         if at not in stops:
@@ -108,6 +129,8 @@ async def claim_page(
     return sheet.filled(
         "claim.html",
         paper=paper,
+        title=dossier.ledger.info.title or (await visit.tables.paper(paper)).title,
+        reported=await visit.tables.reported(paper) if has_reports and not at else [],
         dossier=dossier,
         excerpts=await excerpts_for(dossier, visit.client.blobs),
         story=story,
@@ -123,6 +146,12 @@ async def output(visit: ThisVisit, paper: Id, claim: Id, digest: FromPath[str]) 
         raise NotFoundException("The claim has no such output.")
     path = await visit.client.blobs.path(digest)
     return File(path, filename="output.txt", media_type=MediaType.TEXT, content_disposition_type="inline")
+
+
+@get("/conflicts")
+async def conflicts(request: AnyRequest, visit: ThisVisit, page: PageNumber = 1) -> Response[str]:
+    sheet = Sheet(request, visit)
+    return sheet.filled("conflicts.html", found=await visit.tables.conflicts(page))
 
 
 @get("/review", guards=needs("review"))
@@ -147,4 +176,17 @@ async def sign_in(request: AnyRequest, visit: ThisVisit) -> Response[str]:
     return Sheet(request, visit).filled("sign_in.html")
 
 
-ROUTES = (overview, papers, paper_page, report, edit, claim_page, output, review, submit, sign_in)
+ROUTES = (
+    overview,
+    papers,
+    paper_page,
+    report,
+    document,
+    edit,
+    claim_page,
+    output,
+    conflicts,
+    review,
+    submit,
+    sign_in,
+)

@@ -10,6 +10,8 @@ from reprobridge.web.dossier import Shown
 # Wider spans overflow in the arithmetic below.
 _LARGEST = 1e300
 _INSET = 4
+_DOT_WIDTH = 1.5
+_LINES = 5
 
 
 class Dot(NamedTuple):
@@ -17,7 +19,7 @@ class Dot(NamedTuple):
     value: float
     x: float
     # Dots that would hide each other stand on different lines: 0 is the middle.
-    line: int
+    line: float
 
 
 class Strip(NamedTuple):
@@ -54,13 +56,23 @@ def plot(claim: Claim, reproductions: Sequence[Shown]) -> Plot | None:
 
     strips = []
     for (shown, measurement), (left, right) in zip(measured, bands, strict=True):
-        dots: list[Dot] = []
-        for seed, value in shown.values:
-            near = sum(abs(dot.x - place(value)) < 1.5 for dot in dots)
-            dots.append(Dot(seed, value, place(value), (0, -1, 1, -2, 2)[near % 5]))
+        dots = _spread([Dot(seed, value, place(value), 0) for seed, value in shown.values])
         strips.append(Strip(shown, dots, place(measurement.centre), (place(left), place(right))))
     ticks = [(f"{tick:.10g}", place(tick)) for tick in _ticks(low, high)]
     return Plot(strips, [(mark, place(mark)) for mark in marks], ticks)
+
+
+def _spread(dots: list[Dot]) -> list[Dot]:
+    heaps: list[list[Dot]] = []
+    for dot in sorted(dots, key=lambda dot: dot.value):
+        if not heaps or dot.x - heaps[-1][0].x > _DOT_WIDTH:
+            heaps.append([])
+        heaps[-1].append(dot)
+    return [
+        dot._replace(line=round((number - (len(heap) - 1) / 2) * min(1, (_LINES - 1) / len(heap)), 2))
+        for heap in heaps
+        for number, dot in enumerate(heap)
+    ]
 
 
 def _marks(claim: Claim) -> list[float]:

@@ -2,7 +2,7 @@
 
 from reprobridge.client import Client
 from reprobridge.domain.ledger import fold
-from reprobridge.web.dossier import Dossier, moments
+from reprobridge.web.dossier import Dossier, imported_entries, moments
 from reprobridge.web.excerpts import excerpts_for
 from reprobridge.web.rendering import render
 from reprobridge.web.tables import Tables
@@ -13,9 +13,14 @@ async def html_report(client: Client, paper: str, *, private: bool) -> str:
     tables = Tables(client, private=private)
     summary, history = await tables.paper(paper), await tables.history(paper)
     ledger = fold(history)
-    dossiers = [Dossier(ledger, entry.claim.id, private=private) for entry in ledger.listed()]
+    dossiers = [
+        Dossier(ledger, entry, private=private)
+        for entry in (*ledger.listed(), *imported_entries(ledger).values())
+    ]
     parts = [
         (dossier, await excerpts_for(dossier, client.blobs), moments(history, dossier.claim.id))
         for dossier in dossiers
     ]
-    return render("report.html", paper=summary, parts=parts, challenge=client.challenge, private=private)
+    return render(
+        "report.html", paper=summary, parts=parts, reported=await tables.reported(paper), private=private
+    )

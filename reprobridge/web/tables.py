@@ -14,6 +14,7 @@ from msgspec import Struct
 from reprobridge.client import Client
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.events import AnyEvent, Event
+from reprobridge.domain.events.imports import Outcome
 from reprobridge.domain.reports import Verdict, WaitingFor
 from reprobridge.trail.questions import History
 
@@ -43,6 +44,10 @@ class PaperSummary(Struct, kw_only=True):
     published: date | None
     repository: str | None
     commit: str | None
+    # The name of the paper's own file.
+    document: str | None
+    # It came from another challenge's records, and was never submitted here.
+    imported: bool
     # Why no claims could be extracted.
     failure: str | None
     # The number of its claims with each verdict.
@@ -72,6 +77,29 @@ class Issued(Struct, kw_only=True):
     verdict: Verdict
     reason: str
     time: datetime
+
+
+class Reported(Struct, kw_only=True):
+    """An imported verdict. Others reported it, and it is not audited."""
+
+    claim: str
+    logbook: str
+    verdict: Outcome
+    evidence: str
+    judge: str | None
+    # An earlier logbook with nearly the same text.
+    resembles: str | None
+
+
+class Conflict(Struct, kw_only=True):
+    """A claim that one imported logbook verified and another falsified."""
+
+    paper: str
+    title: str
+    claim: str
+    text: str
+    summary: str
+    total: int
 
 
 class Standing(Struct, kw_only=True):
@@ -149,7 +177,8 @@ class Tables:
             dict[str, object],
             f""", listed AS MATERIALIZED (
                 SELECT paper, if(title = '', paper, title) AS title, doi, published, repository, "commit",
-                       failure, seq, count(*) OVER () AS total
+                       document, failure, seq, coalesce(purpose = 'imported', false) AS imported,
+                       count(*) OVER () AS total
                 FROM papers WHERE challenge = $1 AND {condition} ORDER BY seq DESC {_window(page)}
             ) SELECT paper AS id, listed.*, {{{_COUNTS}}} AS verdicts
             FROM listed LEFT JOIN seen USING (paper) GROUP BY ALL ORDER BY listed.seq DESC""",
@@ -186,6 +215,28 @@ class Tables:
             ORDER BY seq DESC""",
             paper,
         )
+
+    async def reported(self, paper: str) -> list[Reported]:
+        return await self._rows(
+            Reported,
+            """SELECT r.*, resembles FROM reported_verdicts r JOIN logbooks USING (challenge, paper, logbook)
+            WHERE challenge = $1 AND paper = $2 ORDER BY verdict DESC, logbook""",
+            paper,
+        )
+
+    async def reported_counts(self) -> dict[Verdict, int]:
+        query = f"SELECT unnest({{{_COUNTS}}}) FROM reported_verdicts WHERE challenge = $1"
+        return (await self._rows(dict[Verdict, int], query))[0]
+
+    async def conflicts(self, page: int) -> Page[Conflict]:
+        rows = await self._rows(
+            Conflict,
+            f"""SELECT paper, title, claim, text, summary, total FROM (
+                SELECT paper, claim, summary, count(*) OVER () AS total FROM conflicts
+                WHERE challenge = $1 AND reported ORDER BY paper, claim {_window(page)}
+            ) JOIN seen USING (paper, claim) JOIN titles USING (paper) ORDER BY paper, claim""",
+        )
+        return _page(rows, rows[0].total if rows else 0, page)
 
     async def leaderboard(self, count: int) -> list[Standing]:
         return await self._rows(

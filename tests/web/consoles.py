@@ -10,6 +10,7 @@ from functools import partial
 
 import httpx
 from anyio.from_thread import start_blocking_portal
+from bs4 import BeautifulSoup
 from msgspec.structs import replace
 
 from reprobridge.bus.connection import connect
@@ -50,6 +51,16 @@ def zipped(files):
         for name, text in files.items():
             archive.writestr(name, text)
     return content.getvalue()
+
+
+def page(visitor, path):
+    response = visitor.get(path, headers={"accept": "text/html"})
+    assert response.status_code == 200, response.text
+    return BeautifulSoup(response.text, "html.parser")
+
+
+def words(element):
+    return " ".join(element.get_text(" ").split())
 
 
 def crawl(visitor, *starts):

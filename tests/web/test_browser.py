@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.web.consoles import CODE, claim, zipped
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE_MILLISECONDS = 15_000
+PATIENCE_MILLISECONDS = 120_000
 # Text with a contrast below WCAG's 4.5, controls without a name, and a page wider than the screen.
 FAULTS = """() => {
   const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});

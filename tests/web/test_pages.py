@@ -4,25 +4,14 @@ import json
 from xml.etree import ElementTree
 
 import pytest
-from bs4 import BeautifulSoup
 
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.events.papers import ClaimsProposed
 from reprobridge.web.tables import PAGE_ROWS
-from tests.web.consoles import claim, crawl, events
+from tests.web.consoles import claim, crawl, events, page, words
 
 CLAIMS = "/papers/trees/claims"
 ATOM = "{http://www.w3.org/2005/Atom}"
-
-
-def page(visitor, path):
-    response = visitor.get(path, headers={"accept": "text/html"})
-    assert response.status_code == 200, response.text
-    return BeautifulSoup(response.text, "html.parser")
-
-
-def words(element):
-    return " ".join(element.get_text(" ").split())
 
 
 @pytest.fixture(scope="module")
@@ -121,9 +110,10 @@ def test_a_claim_can_be_seen_as_it_stood_at_any_event(reviewer):
 
 
 def test_the_report_needs_nothing_else(reviewer):
-    report = page(reviewer, "/papers/trees/report")
+    report = page(reviewer, "/papers/trees/report?private=true")
     assert len(report.select("article")) == 6
     assert "acc 41.25" in report.text
+    assert "41.25" not in reviewer.get("/papers/trees/report").text
     assert not report.select("script, link, img, form, [src]")
     assert {element["href"][0] for element in report.select("[href]")} == {"#"}
 
@@ -158,7 +148,7 @@ def test_the_openapi_document_describes_every_route_of_the_api(reviewer):
     assert all(operation["description"] for methods in paths.values() for operation in methods.values())
     for path in (path for path, methods in paths.items() if "get" in methods and "stream" not in path):
         url = path.format(paper_id="trees", claim_id="holds")
-        assert reviewer.get(url, params={"kind": "answer"}).json(), path
+        assert reviewer.get(url, params={"kind": "answer"}).status_code == 200, path
 
 
 @pytest.mark.parametrize(

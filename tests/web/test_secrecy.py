@@ -21,7 +21,7 @@ PLACES = {
     "paper": ["/papers/secret", "/api/papers/secret/claims"],
     "claim, with plot and history": [CLAIM, "/api" + CLAIM],
     "raw output": [OUTPUT, OUTPUT.replace("misses", "holds")],
-    "report": ["/papers/secret/report"],
+    "report": ["/papers/secret/report", "/papers/secret/report?private=true"],
     "feeds": ["/feed.atom", "/papers/secret/feed.atom"],
     "badge": ["/papers/secret/badge.svg"],
     "leaderboard": ["/api/leaderboard"],

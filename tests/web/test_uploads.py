@@ -130,11 +130,13 @@ def test_an_uploaded_latex_file_inputs_nothing_of_the_servers(console, reviewer,
     (tmp_path / "private.tex").write_text("private")
     source = f"\\input{{{tmp_path}/private}} \\input{{../claims/claims.toml}}".encode()
     response = reviewer.post("/api/papers", files={"paper": ("../../main.tex", source), "claims": CLAIMS})
-    document = console.settle(response.json()["paper"]).submission.document
-    assert (document.name, console.call(console.client.bus.papers.get, document.digest)) == (
-        "main.tex",
+    path = f"/papers/{response.json()['paper']}/document"
+    download = reviewer.get(path)
+    assert (download.headers["content-disposition"], download.content) == (
+        'attachment; filename="main.tex"',
         source,
     )
+    assert console.visitor("participant").get(path).status_code == 403
 
 
 @pytest.mark.parametrize(
