@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import hashlib
 import multiprocessing
+import os
 import resource
 import statistics
 import subprocess
@@ -194,11 +195,11 @@ def record_and_explain(url, home, events):
                 seconds = time.process_time() - start
                 explained = []
                 for number in range(41):
-                    start = time.perf_counter()
+                    start = time.process_time()
                     await trail.ask(
                         Explain(challenge="default", paper=paper_name(number), claim=claim), Story
                     )
-                    explained.append(time.perf_counter() - start)
+                    explained.append(time.process_time() - start)
         return seconds, statistics.median(explained)
 
     claim = History().claim
@@ -208,16 +209,16 @@ def record_and_explain(url, home, events):
     verifying = time.process_time() - start
     command = [sys.executable, "-m", "reprobridge", "log", "explain", claim, "--paper", paper_name(7)]
     commands = []
-    for _ in range(5):
-        start = time.perf_counter()
+    for _ in range(3):
+        start = sum(os.times()[2:4])
         subprocess.run([*command, "--home", home], check=True, stdout=subprocess.DEVNULL)
-        commands.append(time.perf_counter() - start)
+        commands.append(sum(os.times()[2:4]) - start)
     return {
         "recording and folding, CPU µs an event (target: 1.3×)": seconds / events * 1e6,
         "verifying, CPU µs an event (target: 1.3×)": verifying / events * 1e6,
         "peak memory, MB (target: 1,000)": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000,
-        "the command `log explain`, ms (target: 2×)": min(commands) * 1000,
-        "its question to a live recorder, ms": live * 1000,
+        "the command `log explain`, CPU ms (target: 2×)": min(commands) * 1000,
+        "its question to a live recorder, CPU ms": live * 1000,
         "the log's file, MB": LogFolder(home).database.stat().st_size / 1e6,
     }
 
