@@ -19,9 +19,9 @@ def blobs(tmp_path):
 
 
 @pytest.fixture
-def lab(blobs):
+def lab(blobs, tmp_path):
     """A real sandbox. Environments come from the user's cache, so only the first run builds them."""
-    return open_lab(SandboxSettings(backend="bubblewrap"), blobs)
+    return open_lab(SandboxSettings(backend="bubblewrap"), blobs, records=tmp_path / "records")
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ _REQUEST_SECONDS = 10
 
 class Bus:
     def __init__(self, connection: Client, cache: Path, identity: Identity | None = None) -> None:
-        self.nats, self.identity = connection, identity
+        self.nats, self.identity, self.cache = connection, identity, cache
         self.role: Role = identity.role if identity else "operator"
         self.jetstream = connection.jetstream(timeout=_REQUEST_SECONDS)
         blobs, papers = BlobFolder(cache / BLOBS_BUCKET), BlobFolder(cache / PAPERS_BUCKET)

@@ -40,7 +40,7 @@ class Ports:
     def lab(self) -> Lab:
         from reprobridge.sandbox.lab import open_lab
 
-        return open_lab(self.settings.sandbox, self.bus.blobs)
+        return open_lab(self.settings.sandbox, self.bus.blobs, records=self.bus.cache)
 
     def model(self, agent: str, delivery: Delivery) -> "Model | None":
         """The agent's model, with a fresh budget. Where it has none, no model code is imported."""

@@ -81,9 +81,18 @@ class Lab(Protocol):
         ...
 
     async def execute_seeds(
-        self, setup: Setup, label: Label, *, seeds: Sequence[int], timeout_seconds: float
+        self,
+        setup: Setup,
+        label: Label,
+        *,
+        seeds: Sequence[int],
+        timeout_seconds: float,
+        share: str | None = None,
     ) -> tuple[Execution, ...]:
-        """Runs each seed, but stops after a problem, or when the first two give the same value."""
+        """Runs each seed, but stops after a problem, or when the first two give the same value.
+
+        A command that has finished under the same `share` key is read again instead of run again.
+        """
         ...
 
     async def trace(self, execution: Execution) -> FileTrace: ...

@@ -18,6 +18,7 @@ from reprobridge.sandbox.jobs import TEMPORARY, Backend, Interpreter, Job, Limit
 from reprobridge.sandbox.supervision import supervise
 
 UV = "/uv"
+TOOLS = "/tools"
 _DOWNLOADS = "/downloads"
 _CLIENTS = {
     "UV_NO_CONFIG": "1",
@@ -58,9 +59,9 @@ class Builder:
 
         async def fill(folder: Path) -> None:
             async with self.cache.scratch() as scratch:
-                bench = Bench(self, interpreter, scratch, (Mount(folder, "/tools", writable=True),))
+                bench = Bench(self, interpreter, scratch, (Mount(folder, TOOLS, writable=True),))
                 pip = (interpreter.executable, "-m", "pip")
-                await bench.building(*pip, "install", "--only-binary=:all:", "--target", "/tools", wanted)
+                await bench.building(*pip, "install", "--only-binary=:all:", "--target", TOOLS, wanted)
 
         return await self.cache.entry("tools", derive_id(wanted, interpreter.identity), fill) / "bin" / "uv"
 

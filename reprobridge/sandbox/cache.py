@@ -6,12 +6,14 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import Literal, get_args
 
 import platformdirs
 from filelock import FileLock, Timeout
 
 from reprobridge.sandbox.folders import remove
 
+Kind = Literal["environments", "resolutions", "tools", "runs", "scratch"]
 _WAIT_SECONDS = 0.05
 
 
@@ -24,7 +26,7 @@ class Cache:
         (self.root / name).mkdir(exist_ok=True)
         return self.root / name
 
-    async def entry(self, kind: str, key: str, fill: Callable[[Path], Awaitable[None]]) -> Path:
+    async def entry(self, kind: Kind, key: str, fill: Callable[[Path], Awaitable[None]]) -> Path:
         """The entry's folder. One caller fills it, and the others wait. If `fill` raises, nothing is kept."""
         folder = self.folder(kind) / key
         # The mark lies beside the folder, out of reach of the code that fills it.
@@ -55,10 +57,10 @@ class Cache:
                 await asyncio.to_thread(remove, folder)
         folder.with_suffix(".lock").unlink(missing_ok=True)
 
-    def sweep(self, kind: str, unused_seconds: float) -> None:
+    def sweep(self, unused_seconds: float) -> None:
         """Removes the entries that killed processes left unfinished, and those long unused."""
-        for folder in filter(Path.is_dir, self.folder(kind).iterdir()):
-            mark, lock = folder.with_suffix(".whole"), folder.with_suffix(".lock")
+        for lock in [lock for kind in get_args(Kind) for lock in (self.root / kind).glob("*.lock")]:
+            folder, mark = lock.with_suffix(""), lock.with_suffix(".whole")
             with suppress(Timeout), FileLock(lock, timeout=0):
                 if not mark.exists() or time.time() - mark.stat().st_mtime > unused_seconds:
                     mark.unlink(missing_ok=True)

@@ -31,9 +31,8 @@ from reprobridge.sandbox.supervision import supervise
 _LABEL = "reprobridge.sandbox"
 _PUBLISHED = ("2.7", *(f"3.{minor}" for minor in range(6, 15)))
 # The first process, which the others cannot kill, waits on its input. That closes however ReproBridge ends.
-_GUARDIAN = (
-    """trap 'wait $!; exit' USR1; ("$@" 2>&1; s=$?; kill -USR1 1; exit $s) </dev/null 2>/dev/null & read _"""
-)
+_GUARDIAN = """trap 'wait $!; exit $?' USR1
+("$@" 2>&1; s=$?; kill -USR1 1; exit $s) </dev/null 2>/dev/null & read _"""
 _DESCRIBE = """exec "$(command -v python3 || command -v python)" -c \
 'import sys; print("%d.%d %s" % (sys.version_info[0], sys.version_info[1], sys.executable))'"""
 _DESCRIBE_LIMITS = Limits(seconds=120, memory_bytes=GIB, disk_bytes=MIB, processes=64, output_bytes=MIB)

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
-from reprobridge.domain.digests import TreeDigest
+from cachetools import TTLCache
+
+from reprobridge.domain.digests import TreeDigest, derive_id
 from reprobridge.domain.experiments import Environment, Lock
 from reprobridge.domain.ports import Blobs
 from reprobridge.files.trees import load_tree, read_file
@@ -14,14 +16,28 @@ from reprobridge.sandbox.jobs import Interpreter, Unavailable
 from reprobridge.sandbox.pins import Pin, parse_pins, render_pins
 from reprobridge.sandbox.resolution import resolve
 
+_FAILURE_SECONDS = 120
+
 
 class Environments:
     """Both methods raise Unavailable."""
 
     def __init__(self, builder: Builder, blobs: Blobs) -> None:
         self._builder, self._blobs = builder, blobs
+        # Each claim of a paper asks for the same environment, and a build may take minutes to fail.
+        self._failed: TTLCache[str, Unavailable] = TTLCache(1_000, _FAILURE_SECONDS)
 
     async def lock(self, environment: Environment, tree: TreeDigest | None) -> Lock:
+        key = derive_id(environment, environment.lock and tree)
+        if failure := self._failed.get(key):
+            raise failure
+        try:
+            return await self._lock(environment, tree)
+        except Unavailable as error:
+            self._failed[key] = error
+            raise
+
+    async def _lock(self, environment: Environment, tree: TreeDigest | None) -> Lock:
         interpreter, notes = await self._interpreter(environment)
         pins = await self._wanted(environment, tree)
         if not all(pin.is_locked for pin in pins) or (pins and not environment.lock):

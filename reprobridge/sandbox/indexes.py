@@ -34,6 +34,10 @@ class Indexes:
         return (*filter(None, [self.main]), *self.extra, *self.links)
 
     @property
+    def are_default(self) -> bool:
+        return not self._addresses
+
+    @property
     def has_credentials(self) -> bool:
         return any(map(_CREDENTIAL.search, (*self._addresses, *dict(self.proxies).values())))
 

@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from reprobridge.domain.digests import derive_id
 from reprobridge.sandbox.builder import UV, Bench, Builder
 from reprobridge.sandbox.jobs import ENVIRONMENT, Interpreter, Mount, Unavailable
+from reprobridge.sandbox.python2 import install_with_pip, virtualenv_mount
 
 _PYTHON = f"{ENVIRONMENT}/bin/python"
 
@@ -23,9 +24,13 @@ async def install(builder: Builder, interpreter: Interpreter, pins: str) -> Path
 
     async def fill(folder: Path) -> None:
         (folder / "root").mkdir()
-        async with builder.bench(interpreter, Mount(folder / "root", ENVIRONMENT, writable=True)) as bench:
+        old = interpreter.version == "2.7"
+        tools = [await virtualenv_mount(builder, interpreter)] if old else []
+        async with builder.bench(
+            interpreter, Mount(folder / "root", ENVIRONMENT, writable=True), *tools
+        ) as bench:
             bench.write("pins.txt", pins)
-            await _install_with_uv(bench, bool(pins))
+            await (install_with_pip if old else _install_with_uv)(bench, bool(pins))
             await bench.offline(interpreter.executable, "-ESs", "-c", inside_script("finish.py"), ENVIRONMENT)
         (folder / "packages.json").write_bytes(msgspec.json.encode(_packages(folder / "root")))
 
@@ -38,10 +43,22 @@ def installed_packages(environment: Path) -> dict[str, str]:
 
 
 async def _install_with_uv(bench: Bench, any_pins: bool) -> None:
-    await bench.offline(UV, "venv", "--quiet", "--python", bench.interpreter.executable, ENVIRONMENT)
+    shared = ["--system-site-packages"] * bench.interpreter.own_packages
+    await bench.offline(UV, "venv", "--quiet", "--python", bench.interpreter.executable, *shared, ENVIRONMENT)
     if not any_pins:
         return
-    command = (UV, "pip", "install", "--python", _PYTHON, "--no-deps", "--requirement", "pins.txt")
+    command: tuple[str, ...] = (
+        UV,
+        "pip",
+        "install",
+        "--python",
+        _PYTHON,
+        "--no-deps",
+        "--requirement",
+        "pins.txt",
+    )
+    if "+cpu" in bench.read("pins.txt") and bench.builder.indexes.are_default:
+        command += ("--torch-backend=cpu",)
     try:
         await bench.wheels_only(*command)
     except Unavailable:

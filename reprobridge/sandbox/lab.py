@@ -1,9 +1,8 @@
 """The Lab port on a real sandbox."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -11,69 +10,62 @@ import psutil
 
 from reprobridge.domain import limits
 from reprobridge.domain.claims import Label
-from reprobridge.domain.digests import TreeDigest
+from reprobridge.domain.digests import TreeDigest, derive_id
+from reprobridge.domain.errors import InputError
 from reprobridge.domain.evidence import Execution, FileTrace
 from reprobridge.domain.experiments import BuildFailure, Environment, Lock, Setup
+from reprobridge.domain.lanes import machine_for
 from reprobridge.domain.ports import Blobs, Lab, ShellResult
-from reprobridge.domain.slots import Slots
-from reprobridge.files.trees import pack, unpack
+from reprobridge.files.trees import pack
 from reprobridge.sandbox.backends import choose_backend
 from reprobridge.sandbox.builder import Builder
 from reprobridge.sandbox.cache import Cache
 from reprobridge.sandbox.environments import Environments
-from reprobridge.sandbox.folders import read_inside
-from reprobridge.sandbox.hardware import processor_model, processors
-from reprobridge.sandbox.hints import missing_files, plant_hint
-from reprobridge.sandbox.indexes import configured_indexes
-from reprobridge.sandbox.interpreters import OWN_PYTHON
-from reprobridge.sandbox.jobs import ENVIRONMENT, SYSTEM_PATH, Job, Limits, Mount, Unavailable
+from reprobridge.sandbox.hardware import processor_model
+from reprobridge.sandbox.indexes import Indexes, configured_indexes
+from reprobridge.sandbox.jobs import Limits, Unavailable
 from reprobridge.sandbox.measurement import measure
 from reprobridge.sandbox.releases import releases
+from reprobridge.sandbox.runs import Command, Runs
 from reprobridge.sandbox.settings import SandboxSettings
-from reprobridge.sandbox.supervision import supervise
-from reprobridge.sandbox.trace import traced
+from reprobridge.sandbox.sharing import Run, Wanted, collect, shared_run
 
-_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 _MISSING_SHOWN = 5
+# What a shell gives for a command that it cannot start.
+_NOT_STARTED = 126
 
 
-def open_lab(settings: SandboxSettings, blobs: Blobs) -> Lab:
-    """Raises SystemFailure when the machine has no sandbox."""
-    return SandboxLab(settings, blobs)
+def open_lab(
+    settings: SandboxSettings, blobs: Blobs, *, records: Path | None = None, indexes: Indexes | None = None
+) -> Lab:
+    """Raises SystemFailure when the machine has no sandbox.
+
+    Runs are shared only through `records`, a folder of one home. `indexes` replaces the machine's own.
+    """
+    return _SandboxLab(settings, blobs, records, indexes or configured_indexes())
 
 
-class SandboxLab:
-    def __init__(self, settings: SandboxSettings, blobs: Blobs) -> None:
-        self.blobs = blobs
-        self._cache = Cache(settings.cache)
-        self._backend = choose_backend(settings, self._cache)
-        for kind in ("scratch", "resolutions", "environments"):
-            self._cache.sweep(kind, settings.cache_days * 86400)
-        self._limits = Limits(
+class _SandboxLab:
+    def __init__(
+        self, settings: SandboxSettings, blobs: Blobs, records: Path | None, indexes: Indexes
+    ) -> None:
+        self.blobs, self._settings = blobs, settings
+        cache, self._records = Cache(settings.cache), Cache(str(records)) if records else None
+        job_limits = Limits(
             seconds=settings.build_seconds,
             memory_bytes=settings.memory_bytes or psutil.virtual_memory().total // 2,
             disk_bytes=settings.disk_bytes,
             processes=settings.processes,
             output_bytes=limits.OUTPUT_BYTES,
         )
-        self._builder = Builder(self._backend, self._cache, configured_indexes(), self._limits)
+        self._builder = Builder(choose_backend(settings, cache), cache, indexes, job_limits)
         self._environments = Environments(self._builder, blobs)
-        slots = settings.slots or processors()
-        self._slots = Slots(slots)
-        threads = str(settings.threads or max(1, processors() // slots))
-        self._env = {
-            "PATH": f"{ENVIRONMENT}/bin:{SYSTEM_PATH}",
-            "VIRTUAL_ENV": ENVIRONMENT,
-            "PYTHONUNBUFFERED": "1",
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONIOENCODING": "utf-8",
-            "PYTHONHASHSEED": "0",
-            "MPLBACKEND": "Agg",
-            **{f"{library}_NUM_THREADS": threads for library in _THREAD_COUNTS},
-        }
+        self._runs = Runs(settings, self._builder, self._environments, blobs)
+        for folders in filter(None, (cache, self._records)):
+            folders.sweep(settings.cache_days * 86400)
 
     async def pythons(self) -> Sequence[str]:
-        return await self._backend.pythons()
+        return await self._builder.backend.pythons()
 
     async def lock(self, environment: Environment, tree: TreeDigest | None = None) -> Lock | BuildFailure:
         try:
@@ -82,7 +74,10 @@ class SandboxLab:
             return BuildFailure(summary=str(error), log=error.log)
 
     async def releases(self, package: str) -> Sequence[str]:
-        return await releases(self._builder, await self._backend.interpreter(OWN_PYTHON, None), package)
+        try:
+            return await releases(self._builder, package)
+        except Unavailable:
+            return ()
 
     async def shell(
         self,
@@ -94,56 +89,53 @@ class SandboxLab:
         env: Mapping[str, str] | None = None,
         keep_tree: bool = False,
     ) -> ShellResult:
-        async with self._run(tree, lock, command, env or {}, timeout_seconds) as (result, workspace):
-            kept = (await pack(workspace, self.blobs)).tree if keep_tree else None
-        return msgspec.structs.replace(result, tree=kept)
-
-    @asynccontextmanager
-    async def _run(
-        self, tree: TreeDigest, lock: Lock, command: str, env: Mapping[str, str], timeout_seconds: float
-    ) -> AsyncIterator[tuple[ShellResult, Path]]:
-        interpreter, environment = await self._environments.provide(lock)
-        async with self._slots.held(), self._cache.scratch() as scratch:
-            workspace = scratch / "workspace"
-            await unpack(tree, workspace, self.blobs)
-            job = Job(
-                arguments=("/bin/sh", "-c", command),
-                interpreter=interpreter,
-                scratch=scratch,
-                limits=replace(self._limits, seconds=timeout_seconds),
-                mounts=(Mount(environment, ENVIRONMENT),),
-                env={**self._env, **env, **plant_hint(scratch)},
+        asked = Command(
+            tree=tree, lock=lock, line=command, env=dict(env or {}), timeout_seconds=timeout_seconds
+        )
+        try:
+            async with self._runs.finished(asked) as (result, workspace):
+                # A workspace past the limits of a repository is not kept.
+                with suppress(InputError):
+                    kept = (await pack(workspace, self.blobs)).tree if keep_tree else None
+                    return msgspec.structs.replace(result, tree=kept)
+                return result
+        except Unavailable as error:
+            output = str(error).encode()
+            return ShellResult(
+                ending="exited", exit_status=_NOT_STARTED, seconds=0, output=output, trace=FileTrace()
             )
-            async with traced(workspace) as seen:
-                outcome = await supervise(self._backend, job)
-            trace = FileTrace(
-                read=tuple(sorted(filter(str.isprintable, seen.read))),
-                written=tuple(sorted(filter(str.isprintable, seen.written))),
-                missing=missing_files(scratch, interpreter, seen.read | seen.written),
-            )
-            yield ShellResult(**outcome._asdict(), trace=trace), workspace
 
     async def execute(
-        self, setup: Setup, label: Label, *, seed: int, timeout_seconds: float, hash_seed: int | None = None
+        self,
+        setup: Setup,
+        label: Label,
+        *,
+        seed: int,
+        timeout_seconds: float,
+        hash_seed: int | None = None,
+        share: str | None = None,
     ) -> Execution:
         experiment = setup.experiment
-        own = experiment.env.get("PYTHONHASHSEED", "")
-        hash_seed = int(own) if own.isdecimal() else seed % 2**32 if hash_seed is None else hash_seed
-        command = experiment.command.replace("{seed}", str(seed))
         env = {name: value.replace("{seed}", str(seed)) for name, value in experiment.env.items()}
-        env["PYTHONHASHSEED"] = str(hash_seed)
-        names = {metric.file for metric in (experiment.metric, experiment.baseline) if metric and metric.file}
+        own = env.get("PYTHONHASHSEED", "")
+        hash_seed = (int(own) if own.isdecimal() else seed if hash_seed is None else hash_seed) % 2**32
+        command = Command(
+            tree=setup.tree,
+            lock=setup.lock,
+            line=experiment.command.replace("{seed}", str(seed)),
+            env=env | {"PYTHONHASHSEED": str(hash_seed)},
+            timeout_seconds=timeout_seconds,
+            needs=machine_for(experiment.needs),
+        )
+        names = sorted(
+            {metric.file for metric in (experiment.metric, experiment.baseline) if metric and metric.file}
+        )
         try:
-            async with self._run(setup.tree, setup.lock, command, env, timeout_seconds) as (
-                result,
-                workspace,
-            ):
-                left = {name: read_inside(workspace, name, limits.OUTPUT_BYTES) for name in sorted(names)}
+            run = await self._run(command, names, share and derive_id(share, seed))
         except Unavailable as error:
-            return Execution(
-                seed=seed, hash_seed=hash_seed, problem=f"its environment could not be built: {error}"
-            )
-        files = {name: content for name, content in left.items() if content is not None}
+            return Execution(seed=seed, hash_seed=hash_seed, problem=f"it could not start: {error}")
+        result = run.result
+        files = {name: content for name in names if (content := run.files[name]) is not None}
         execution = Execution(
             seed=seed,
             hash_seed=hash_seed,
@@ -160,12 +152,29 @@ class SandboxLab:
             measure, execution, experiment, label, result.output, files, timeout_seconds
         )
 
+    async def _run(self, command: Command, names: list[str], share: str | None) -> Run:
+        async def start(wanted: Wanted) -> Run:
+            async with self._runs.finished(command) as (result, workspace):
+                return await asyncio.to_thread(collect, result, workspace, wanted)
+
+        if share is None or self._records is None:
+            return await start(Wanted(names))
+        return await shared_run(self._records, derive_id(share, command, self._settings), names, start)
+
     async def execute_seeds(
-        self, setup: Setup, label: Label, *, seeds: Sequence[int], timeout_seconds: float
+        self,
+        setup: Setup,
+        label: Label,
+        *,
+        seeds: Sequence[int],
+        timeout_seconds: float,
+        share: str | None = None,
     ) -> tuple[Execution, ...]:
         done: list[Execution] = []
         for seed in seeds:
-            done.append(await self.execute(setup, label, seed=seed, timeout_seconds=timeout_seconds))
+            done.append(
+                await self.execute(setup, label, seed=seed, timeout_seconds=timeout_seconds, share=share)
+            )
             if done[-1].problem or (len(done) == 2 and _same(*done)):
                 break
         return tuple(done)

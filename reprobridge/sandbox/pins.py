@@ -63,3 +63,10 @@ def render_pins(pins: Iterable[Pin]) -> str:
         " \\\n    ".join([str(pin.requirement), *(f"--hash={digest}" for digest in pin.hashes)]) + "\n"
         for pin in sorted(pins, key=lambda pin: pin.name)
     )
+
+
+def pin_of_file(name: str, digest: str) -> Pin:
+    """The pin of a downloaded wheel or source archive."""
+    stem = re.sub(r"\.(tar\.\w+|tgz|zip)$", "", name)
+    package, version = stem.split("-")[:2] if name.endswith(".whl") else stem.rsplit("-", 1)
+    return _pin(f"{canonicalize_name(package)}=={version} --hash={digest}")

@@ -1,33 +1,45 @@
-"""A package's releases, as pip lists them."""
+"""A package's releases, as pip lists them, so that the machine's choice of index holds."""
 
 import re
-from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from reprobridge.sandbox.builder import UV, Builder
-from reprobridge.sandbox.jobs import Interpreter, Unavailable
+from reprobridge.domain.digests import derive_id
+from reprobridge.sandbox.builder import TOOLS, UV, Builder
+from reprobridge.sandbox.jobs import Mount, Unavailable
+
+# The first that can list the releases of a past day.
+_PIP = "pip>=26"
 
 
-async def releases(builder: Builder, interpreter: Interpreter, package: str) -> Sequence[str]:
-    """Final releases, oldest first, for any Python. Asking pip keeps the machine's choice of index."""
+async def releases(builder: Builder, package: str, *options: str) -> list[str]:
+    """Final releases that have a source archive or a wheel that fits, oldest first. Options go to pip."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", package):
-        return ()
-    async with builder.bench(interpreter) as bench:
-        try:
+        return []
+    interpreter = await builder.own_interpreter()
+
+    async def fill(folder: Path) -> None:
+        async with builder.bench(interpreter, Mount(folder, TOOLS, writable=True)) as bench:
             await bench.wheels_only(
-                UV, "pip", "install", "--python", interpreter.executable, "--target", "client", "pip"
+                UV, "pip", "install", "--python", interpreter.executable, "--target", TOOLS, _PIP
             )
-            listing = await bench.building(
-                interpreter.executable, "client/pip", "index", "versions", "--ignore-requires-python", package
-            )
-        except Unavailable:
-            return ()
-    listed = re.search(r"Available versions: (.*)", listing)
-    versions = set()
-    for text in listed[1].split(", ") if listed else ():
+
+    client = await builder.cache.entry("tools", derive_id(_PIP, interpreter.identity), fill)
+    async with builder.bench(interpreter, Mount(client, TOOLS)) as bench:
         try:
-            versions.add(Version(Version(text).public))
-        except InvalidVersion:
-            continue
+            listing = await bench.building(
+                *(interpreter.executable, f"{TOOLS}/pip", "index", "versions", "--ignore-requires-python"),
+                *(*options, package),
+            )
+        except Unavailable as error:
+            if "No matching distribution" in error.log:
+                return []
+            raise
+    versions = set()
+    for listed in re.findall(r"Available versions: (.*)", listing):
+        for text in listed.split(", "):
+            with suppress(InvalidVersion):
+                versions.add(Version(Version(text).public))
     return [str(version) for version in sorted(versions) if not version.is_prerelease]

@@ -1,16 +1,24 @@
 """From requirements to pins with hashes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
+from packaging.version import Version
+
 from reprobridge.domain.digests import derive_id
 from reprobridge.sandbox.builder import UV, Builder
-from reprobridge.sandbox.jobs import Interpreter
+from reprobridge.sandbox.hardware import has_gpu
+from reprobridge.sandbox.indexes import Indexes
+from reprobridge.sandbox.jobs import Interpreter, Unavailable
 from reprobridge.sandbox.pins import Pin, parse_pins, render_pins
+from reprobridge.sandbox.python2 import resolve_with_pip
 
 _FRESH_SECONDS = 24 * 3600
+# Each is compiled against one build of torch, and fails to import beside another.
+_TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 
 
 async def resolve(
@@ -22,22 +30,64 @@ async def resolve(
     period = 0 if settled else int(time.time() // _FRESH_SECONDS)
 
     async def fill(folder: Path) -> None:
-        pins = await _compile(builder, interpreter, requirements, as_of)
+        if interpreter.version == "2.7":
+            pins = await resolve_with_pip(builder, interpreter, wanted, as_of)
+        else:
+            pins = await _resolve_with_uv(builder, interpreter, requirements, as_of)
         (folder / "pins.txt").write_text(render_pins(pins), encoding="utf-8")
 
-    key = derive_id(interpreter.identity, requirements, as_of, period, builder.indexes.env)
+    key = derive_id(interpreter.identity, requirements, as_of, period, builder.indexes.env, has_gpu())
     folder = await builder.cache.entry("resolutions", key, fill)
     return parse_pins((folder / "pins.txt").read_text(encoding="utf-8"))
 
 
-async def _compile(
+async def _resolve_with_uv(
     builder: Builder, interpreter: Interpreter, requirements: str, as_of: date | None
 ) -> list[Pin]:
-    async with builder.bench(interpreter) as bench:
-        bench.write("requirements.in", requirements)
-        await bench.building(
-            *(UV, "pip", "compile", "requirements.in", "--output-file", "pins.txt", "--quiet"),
-            *("--python", interpreter.executable, "--generate-hashes", "--no-header", "--no-annotate"),
-            *(("--exclude-newer", f"{as_of}T23:59:59Z") if as_of else ()),
-        )
-        return parse_pins(bench.read("pins.txt"))
+    async def compile_with(constraints: str, *options: str) -> list[Pin]:
+        async with builder.bench(interpreter) as bench:
+            bench.write("requirements.in", requirements)
+            bench.write("constraints.txt", constraints)
+            await bench.building(
+                *(UV, "pip", "compile", "requirements.in", "--constraint", "constraints.txt", "--quiet"),
+                *("--output-file", "pins.txt", "--generate-hashes", "--no-header", "--no-annotate"),
+                *("--python", interpreter.executable, *options),
+                *(("--exclude-newer", f"{as_of}T23:59:59Z") if as_of else ()),
+            )
+            return parse_pins(bench.read("pins.txt"))
+
+    pins = await compile_with("")
+    family = {pin.name: pin.version or "" for pin in pins if pin.name in _TORCH_FAMILY}
+    if has_gpu() or "torch" not in family or not all(family.values()) or _is_cpu_build(family["torch"]):
+        return pins
+    # A file on disk has no date, so the choice among versions is made here.
+    undated = [f"--exclude-newer-package={name}=false" for name in family if as_of]
+    for constraints, options in _cpu_builds(builder.indexes, family, exact=as_of is not None):
+        with suppress(Unavailable):
+            return await compile_with(constraints, *options, *undated)
+    return pins
+
+
+def _is_cpu_build(version: str) -> bool:
+    return "+cpu" in version
+
+
+def _cpu_builds(
+    indexes: Indexes, family: dict[str, str], *, exact: bool
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Constraints and options that may give torch without the gigabytes of CUDA."""
+    wheels = [name.split("-")[:2] for name in indexes.wheels_on_disk()]
+    on_disk = [(name, version) for name, version in wheels if name in family and _is_cpu_build(version)]
+    if not on_disk:
+        # The makers' own index is asked only where the machine has not chosen its sources.
+        if indexes.are_default:
+            yield (
+                "".join(f"{name}=={version}\n" for name, version in family.items()),
+                ("--torch-backend=cpu",),
+            )
+        return
+    newest = dict(sorted(on_disk, key=lambda wheel: Version(wheel[1])))
+    same = {name: version for name, version in on_disk if Version(version).public == family[name]}
+    for chosen in (same,) if exact else (same, newest):
+        if chosen.keys() == family.keys():
+            yield "".join(f"{name}=={version}\n" for name, version in chosen.items()), ()

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from reprobridge.agents.reproducer.environments import candidate_locks
 from reprobridge.agents.reproducer.fingerprints import fingerprint
+from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
 from reprobridge.domain.evidence import Reproduction
@@ -23,6 +24,8 @@ async def reproduce(request: ReproductionRequested, *, lab: Lab, machine: Machin
     if lacking := machine.lacks(machine_for(request.experiment.needs)):
         failure = f"it needs {lacking}, which this machine does not offer"
         return [ReproductionFinished(reproduction=replace(blank, failure=failure))]
+    # A paper's claims share one party's runs. Two parties, or two occasions, never do.
+    share = derive_id(request.challenge, request.paper, request.reproducer, request.by, request.occasion)
     reproduction = blank
     async for lock in candidate_locks(request, lab):
         notes = reproduction.notes
@@ -35,7 +38,7 @@ async def reproduce(request: ReproductionRequested, *, lab: Lab, machine: Machin
             continue
         setup = Setup(tree=request.tree, lock=lock, experiment=request.experiment)
         executions = await lab.execute_seeds(
-            setup, request.label, seeds=request.seeds, timeout_seconds=request.timeout_seconds
+            setup, request.label, seeds=request.seeds, timeout_seconds=request.timeout_seconds, share=share
         )
         reproduction = replace(blank, setup=setup, executions=executions, notes=notes)
         # Older packages mend a crash, but not a run that is too long or too large.

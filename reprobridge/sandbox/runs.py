@@ -1,0 +1,94 @@
+"""One run of a command: a fresh copy of the tree, a locked environment, limits and a trace."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import Struct
+
+from reprobridge.domain.digests import TreeDigest
+from reprobridge.domain.evidence import FileTrace
+from reprobridge.domain.experiments import Lock
+from reprobridge.domain.lanes import Machine
+from reprobridge.domain.limits import GIB
+from reprobridge.domain.ports import Blobs, ShellResult
+from reprobridge.domain.slots import Slots
+from reprobridge.files.trees import unpack
+from reprobridge.sandbox.builder import Builder
+from reprobridge.sandbox.environments import Environments
+from reprobridge.sandbox.hardware import processors
+from reprobridge.sandbox.hints import missing_files, plant_hint
+from reprobridge.sandbox.jobs import ENVIRONMENT, SYSTEM_PATH, Job, Mount, Unavailable
+from reprobridge.sandbox.settings import SandboxSettings
+from reprobridge.sandbox.supervision import supervise
+from reprobridge.sandbox.trace import traced
+
+# Below what the kernel takes as one argument.
+_COMMAND_BYTES = 120_000
+_THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")
+_VARIABLES = {
+    "PATH": f"{ENVIRONMENT}/bin:{SYSTEM_PATH}",
+    "VIRTUAL_ENV": ENVIRONMENT,
+    # Output that is buffered would be lost when the program is stopped.
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONIOENCODING": "utf-8",
+    "PYTHONHASHSEED": "0",
+    "MPLBACKEND": "Agg",
+}
+
+
+class Command(Struct, frozen=True, kw_only=True):
+    """Everything that decides a run."""
+
+    tree: TreeDigest
+    lock: Lock
+    line: str
+    env: dict[str, str]
+    timeout_seconds: float
+    needs: Machine = Machine()
+
+
+class Runs:
+    def __init__(
+        self, settings: SandboxSettings, builder: Builder, environments: Environments, blobs: Blobs
+    ) -> None:
+        self._builder, self._environments, self._blobs = builder, environments, blobs
+        slots = settings.slots or processors()
+        self._slots = Slots(slots)
+        threads = str(settings.threads or max(1, processors() // slots))
+        self._env = _VARIABLES | {f"{library}_NUM_THREADS": threads for library in _THREADED_LIBRARIES}
+
+    @asynccontextmanager
+    async def finished(self, command: Command) -> AsyncIterator[tuple[ShellResult, Path]]:
+        """The result, and the workspace as the command left it. Raises Unavailable."""
+        if any("\0" in text for text in (command.line, *command.env.values())):
+            raise Unavailable("its command or a variable holds a NUL character")
+        if bad := [name for name in command.env if not name or {"=", "\0"} & set(name)]:
+            raise Unavailable(f"{bad[0]!r} is no name for a variable")
+        if len(f"{command.line}{command.env}".encode()) > _COMMAND_BYTES:
+            raise Unavailable(f"its command and variables are longer than {_COMMAND_BYTES:,} bytes")
+        interpreter, environment = await self._environments.provide(command.lock)
+        limits = self._builder.limits
+        memory_bytes = max(limits.memory_bytes, int(command.needs.memory_gb * GIB))
+        async with self._slots.held(), self._builder.cache.scratch() as scratch:
+            workspace = scratch / "workspace"
+            await unpack(command.tree, workspace, self._blobs)
+            job = Job(
+                arguments=("/bin/sh", "-c", command.line),
+                interpreter=interpreter,
+                scratch=scratch,
+                limits=replace(limits, seconds=command.timeout_seconds, memory_bytes=memory_bytes),
+                mounts=(Mount(environment, ENVIRONMENT),),
+                env=self._env | command.env | plant_hint(scratch),
+                gpu=command.needs.gpu,
+            )
+            async with traced(workspace) as seen:
+                outcome = await supervise(self._builder.backend, job)
+            trace = FileTrace(
+                read=tuple(sorted(filter(str.isprintable, seen.read))),
+                written=tuple(sorted(filter(str.isprintable, seen.written))),
+                missing=missing_files(scratch, interpreter, seen.read | seen.written),
+            )
+            yield ShellResult(**outcome._asdict(), trace=trace), workspace
