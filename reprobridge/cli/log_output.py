@@ -19,6 +19,8 @@ def plain(value: object) -> str:
 
 def print_verification(found: Verification) -> None:
     if not found.ok:
+        for note in found.notes:
+            click.echo(plain(note))
         return
     withheld = f" ({found.withheld:,} of them withheld, and checked by hash alone)" if found.withheld else ""
     click.echo(f"OK: {found.events:,} events{withheld} and {found.blobs:,} blobs are as they were signed.")

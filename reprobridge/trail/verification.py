@@ -1,5 +1,7 @@
 """What an auditor brings to a verification, and what it finds."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 
 from reprobridge.store.chain import GENESIS, Fault
@@ -30,6 +32,14 @@ class Verification(Struct, kw_only=True):
 
     def fail(self, fault: object) -> None:
         self.ok, self.fault = False, str(fault)
+
+    def lacks(self, missing: Mapping[str, int]) -> None:
+        """Fails at the first missing blob, each given with the event that names it. It comes after all other
+        checks, since anyone who hands in evidence can name a blob without uploading it."""
+        if missing:
+            digest = min(missing, key=missing.__getitem__)
+            self.notes.append(f"Blobs missing: {len(missing):,}. All else verifies.")
+            self.fail(f"the blob {digest}, evidence of event {missing[digest]}, is missing")
 
     def accept(self, checkpoint: Checkpoint, expected: Expectations) -> None:
         """Takes the checkpoint that signs the whole, once the log is known to extend the expected ones."""

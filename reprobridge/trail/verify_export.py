@@ -54,6 +54,7 @@ class _Check:
         self._found.accept(header.checkpoint, self._expected)
         if self._expected.thorough:
             judge_again(self._histories(), self._withheld, self._found)
+        self._found.lacks(self._due)
 
     def _read(self, kind: type[Parsed]) -> Parsed:
         self._before.update(self._text)
@@ -130,13 +131,13 @@ class _Check:
                     self._due.setdefault(file, seq)
             line = self._read(Line)
         self._found.blobs = len(checked)
-        for digest, seq in sorted(self._due.items(), key=lambda due: due[1]):
-            raise Fault(f"the blob {digest}, evidence of event {seq}, is missing")
         return line
 
     def _seal(self, line: Line, key: str) -> None:
         seal = self._before.hexdigest()
         if self._text != encode_line(Line(seal=seal, signature=line.signature)):
+            for digest, seq in self._due.items():
+                raise Fault(f"the file was changed: the blob {digest}, evidence of event {seq}, is missing")
             raise Fault(f"line {self._number}: the file was changed: it does not match its seal")
         if not is_signature(line.signature, seal_statement(seal), key):
             raise Fault(f"line {self._number}: the seal does not match its signature")

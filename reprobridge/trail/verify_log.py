@@ -33,6 +33,7 @@ def verify_log(log: Snapshot, expected: Expectations) -> Verification:
         if expected.thorough:
             judge_again(_histories(log), {}, found)
             check_tables(log)
+        found.lacks(blobs.missing)
     except Fault as fault:
         found.fail(fault)
     except (duckdb.IOException, duckdb.ProgrammingError, duckdb.DataError, duckdb.InternalError) as error:
@@ -44,6 +45,7 @@ class _BlobCheck:
     def __init__(self, folder: BlobFolder) -> None:
         self._folder = folder
         self.intact: set[str] = set()
+        self.missing: dict[str, int] = {}
         self._trees: set[str] = set()
 
     def check(self, reference: Reference, seq: int) -> None:
@@ -53,7 +55,8 @@ class _BlobCheck:
                 if digest_of_file(self._folder.location(digest)) != digest:
                     raise Fault(f"the blob {digest}, evidence of event {seq}, was altered")
             except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
-                raise Fault(f"the blob {digest}, evidence of event {seq}, is missing") from None
+                self.missing.setdefault(digest, seq)
+                return
             self.intact.add(digest)
         if kind == "tree" and digest not in self._trees:
             self._trees.add(digest)

@@ -119,6 +119,13 @@ def test_every_missing_or_altered_blob_is_named(home):
         path.write_bytes(content)
 
 
+def test_a_missing_blob_hides_no_other_fault(home):
+    next(LogFolder(home).blobs.root.glob("*/*")).unlink()
+    assert verify(home).notes == ["Blobs missing: 1. All else verifies."]
+    alter(home, f"DELETE FROM events WHERE seq = {SIZE}")
+    assert verify(home).fault.startswith(f"event {SIZE} is missing")
+
+
 @pytest.mark.parametrize(
     ("statements", "fault"),
     [
