@@ -56,7 +56,7 @@ class Cluster:
             words += ("--cluster-listen", self._routes[name], "--store", self.folder / name)
         else:
             credential = self.folder / f"{_ROLES.get(name, 'operator')}.url"
-            words = ("agent", name, "--nats", f"@{credential}", "--home", self.folder / name)
+            words = ("agent", name, "--nats", f"@{credential}", "--home", self.folder / name, "--verbose")
         listen = self._listen.get(name, "")
         self.processes[name] = self.command.start(
             *words, output=self.output(name), REPROBRIDGE_NATS_LISTEN=listen

@@ -1,17 +1,20 @@
 """Blobs in a JetStream object store, read through a folder on this machine."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+import nats
 from cachetools import LRUCache
-from nats.js import JetStreamContext
+from nats.aio.client import Client
 from nats.js.api import ObjectInfo
 from nats.js.errors import NotFoundError
 from nats.js.object_store import ObjectStore
 
+from reprobridge.bus.streams import REQUEST_SECONDS
 from reprobridge.domain.digests import Digest
 from reprobridge.domain.ports import MissingBlob
 from reprobridge.files.blob_folder import BlobFolder
@@ -27,10 +30,9 @@ class _Appending(ObjectStore):
 class BucketBlobs:
     """Writes to `bucket`, and looks for a blob in each of `sources` in turn."""
 
-    def __init__(
-        self, jetstream: JetStreamContext, bucket: str, sources: Sequence[str], cache: BlobFolder
-    ) -> None:
-        self.bucket, self._jetstream = bucket, jetstream
+    def __init__(self, connection: Client, bucket: str, sources: Sequence[str], cache: BlobFolder) -> None:
+        self.bucket, self._connection = bucket, connection
+        self._jetstream = jetstream = connection.jetstream(timeout=REQUEST_SECONDS)
         self._writer = _Appending(bucket, f"OBJ_{bucket}", jetstream)
         self._sources = {name: ObjectStore(name, f"OBJ_{name}", jetstream) for name in sources}
         self._cache = cache
@@ -51,12 +53,25 @@ class BucketBlobs:
         return digest in self._stored
 
     async def _upload(self, digest: Digest) -> Digest:
-        async with self._transfers.setdefault(digest, asyncio.Lock()):
+        async def send() -> None:
             if not await self.has(digest):
                 with self._cache.location(digest).open("rb") as file:
                     await self._writer.put(digest, file)
                 self._stored[digest] = True
+
+        await self._transfer(digest, send)
         return digest
+
+    async def _transfer(self, digest: Digest, attempt: Callable[[], Awaitable[None]]) -> None:
+        """Waits out a broker that is away: an agent must not take that for a failure of what it examines."""
+        async with self._transfers.setdefault(digest, asyncio.Lock()):
+            while True:
+                try:
+                    return await attempt()
+                except nats.errors.Error:
+                    if self._connection.is_closed:
+                        raise
+                    await asyncio.sleep(1)
 
     async def get(self, digest: Digest) -> bytes:
         await self.path(digest)
@@ -65,12 +80,12 @@ class BucketBlobs:
     async def path(self, digest: Digest) -> Path:
         path = self._cache.location(digest)
         if not path.exists():
-            async with self._transfers.setdefault(digest, asyncio.Lock()):
-                if not path.exists():
-                    await self._download(digest)
+            await self._transfer(digest, partial(self._download, digest))
         return path
 
     async def _download(self, digest: Digest) -> None:
+        if self._cache.location(digest).exists():
+            return
         for store in self._sources.values():
             with suppress(NotFoundError):
                 info = await store.get_info(digest)

@@ -17,7 +17,7 @@ from nats.js.errors import APIError, NotFoundError
 from reprobridge.bus.blobs import BucketBlobs
 from reprobridge.bus.permissions import reply_prefix
 from reprobridge.bus.reading import read
-from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET, UPLOADS_BUCKET
+from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET, REQUEST_SECONDS, UPLOADS_BUCKET
 from reprobridge.domain import limits
 from reprobridge.domain.errors import InputError, SystemFailure
 from reprobridge.domain.events import Event, MalformedEvent, decode, encode
@@ -35,20 +35,19 @@ from reprobridge.files.blob_folder import BlobFolder
 
 logger = logging.getLogger(__name__)
 _WRONG_LAST_SEQUENCE = 10071
-_REQUEST_SECONDS = 10
 
 
 class Bus:
     def __init__(self, connection: Client, cache: Path, identity: Identity | None = None) -> None:
         self.nats, self.identity, self.cache = connection, identity, cache
         self.role: Role = identity.role if identity else "operator"
-        self.jetstream = connection.jetstream(timeout=_REQUEST_SECONDS)
+        self.jetstream = connection.jetstream(timeout=REQUEST_SECONDS)
         blobs, papers = BlobFolder(cache / BLOBS_BUCKET), BlobFolder(cache / PAPERS_BUCKET)
         if self.role == "participant":
-            self.blobs = BucketBlobs(self.jetstream, UPLOADS_BUCKET, (), blobs)
+            self.blobs = BucketBlobs(connection, UPLOADS_BUCKET, (), blobs)
         else:
-            self.blobs = BucketBlobs(self.jetstream, BLOBS_BUCKET, (BLOBS_BUCKET, UPLOADS_BUCKET), blobs)
-        self.papers = BucketBlobs(self.jetstream, PAPERS_BUCKET, (PAPERS_BUCKET,), papers)
+            self.blobs = BucketBlobs(connection, BLOBS_BUCKET, (BLOBS_BUCKET, UPLOADS_BUCKET), blobs)
+        self.papers = BucketBlobs(connection, PAPERS_BUCKET, (PAPERS_BUCKET,), papers)
         self.closed = asyncio.Event()
         # What the server refused. It says so apart from the request, which only times out.
         self.refusals: asyncio.Queue[str] = asyncio.Queue()

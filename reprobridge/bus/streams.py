@@ -5,6 +5,8 @@ from nats.js.errors import NotFoundError
 
 from reprobridge.domain.subjects import EVENTS_STREAM, VERDICTS_STREAM
 
+# A request that gets no answer in this time is taken to be lost.
+REQUEST_SECONDS = 10
 BLOBS_BUCKET = "blobs"
 # What holds claimed values, and so is closed to the blind agents.
 PAPERS_BUCKET = "papers"
