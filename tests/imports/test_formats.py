@@ -36,7 +36,7 @@ def test_a_file_saved_on_windows_reads_the_same(saved, encoding):
 
 def test_spellings_of_keys_verdicts_and_times_do_not_matter(saved):
     typed = {" ORID": "p1 ", "Judged_At": "2026-07-01 12:00+02:00", "Model": "m"}
-    typed["claims"] = [{"Claim": FIRST, "verdict": " Verified", "evidence": "It seems verified."}]
+    typed["claims"] = [{"Claim": FIRST, "verdict": " Verified.", "evidence": "It seems verified."}]
     assert read_verdicts(saved({"a/b": typed})) == read_verdicts(saved({"a/b": judged("verified")}))
 
 
@@ -45,7 +45,7 @@ def test_an_arxiv_id_keeps_its_digits(saved):
 
 
 def test_a_claim_is_known_by_its_words_and_numbers():
-    assert claim_of("the model's  accuracy is\n91.2% (table 1)", "").id == claim_of(FIRST, "").id
+    assert claim_of("the model's  accuracy is\n91.2% (table 1)\u200b", "").id == claim_of(FIRST, "").id
     assert claim_of(FIRST.replace("91.2", "9.12"), "").id != claim_of(FIRST, "").id
 
 
@@ -75,6 +75,9 @@ def test_a_faulty_record_is_named_and_the_rest_is_kept(saved):
     ("read", "document", "cause"),
     [
         (read_papers, '{\n"papers": [', "line 2"),
+        (read_papers, "", "empty"),
+        (read_papers, '{"papers": [],\n}', "comma"),
+        (read_papers, "// mine\n{}", "comments"),
         (read_papers, CLAIMS, "no papers"),
         (read_claims, INDEX, "no claims"),
         (read_claims, {"a/b": judged("toy")}, "no claims"),
@@ -82,7 +85,7 @@ def test_a_faulty_record_is_named_and_the_rest_is_kept(saved):
         (read_claims, '{"p": ["a"], "p": ["b"]}', '"p" stands twice'),
         (read_claims, "[" * 100_000, "nested"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_wrong_file_is_refused(saved, read, document, cause):
     with pytest.raises(InputError, match=cause):

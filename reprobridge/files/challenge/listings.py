@@ -26,6 +26,7 @@ from reprobridge.files.challenge.records import Record, read_json, text_of
 
 _ENVELOPE_BYTES = 10_000
 _TYPOGRAPHY = str.maketrans("‘’“”‐–—−", "''\"\"----")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\xad\u200b-\u200f\ufeff]")
 _SHAPES = {
     "papers": '{"papers": [{"orid": …, "title": …}]}',
     "claims": '{"<orid>": [{"text": …}]}',
@@ -53,10 +54,15 @@ class Listing:
         self.events.append(event)
 
 
+def _plain(text: str) -> str:
+    """Without letter case, spacing, typography, invisible characters and a last full stop."""
+    text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
+    return " ".join(_INVISIBLE.sub("", text).split()).strip(" .")
+
+
 def claim_of(text: str, place: str) -> Claim:
-    """Verdicts name a claim by its text, so the id ignores case, spacing, typography and a last full stop."""
-    plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
-    if not (plain := re.sub(r"\s+", " ", plain).strip(" .")):
+    """Verdicts name a claim by its text, so its id follows from that."""
+    if not (plain := _plain(text)):
         raise InputError(f"{place}: the claim's text is missing or empty.")
     return Claim(id=derive_id(plain)[:12], text=text, kind="statement")
 
@@ -177,7 +183,7 @@ def _verdicts(listing: Listing, logbook: Record) -> tuple[ReportedVerdict, ...]:
     for entry, place in _numbered(logbook.get("claims"), logbook.place):
         with listing.skipping_faults():
             record = Record(entry, place)
-            claim, word = claim_of(record.text("claim"), place), record.name("verdict").lower()
+            claim, word = claim_of(record.text("claim"), place), _plain(record.name("verdict"))
             if word not in get_args(Outcome):
                 raise InputError(f'{place}: unknown verdict "{word}". Known: {", ".join(get_args(Outcome))}.')
             verdict = ReportedVerdict(

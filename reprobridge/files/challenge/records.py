@@ -28,6 +28,17 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 30]
+    if not rest:
+        return "it ends too early" if before else "the file is empty"
+    if before.endswith(",") and rest[0] in "]}":
+        return f"a comma stands before the closing {rest[0]}"
+    if rest.startswith(("//", "/*", "#", "```")):
+        return "it cannot have comments or Markdown fences"
+    return f"{error.msg.removesuffix(' at').lower()} at {rest!r}"
+
+
 def read_json(path: Path, limit_bytes: int = limits.IMPORT_BYTES) -> object:
     """Numbers stay text, since an arXiv id such as 2605.10 only looks like one."""
     content = read_limited(path, limit_bytes)
@@ -35,7 +46,7 @@ def read_json(path: Path, limit_bytes: int = limits.IMPORT_BYTES) -> object:
         return json.loads(content, parse_float=str, parse_int=str, object_pairs_hook=_once_each)
     except json.JSONDecodeError as error:
         place = f"{path}, line {error.lineno}, column {error.colno}"
-        raise InputError(f"{place}: not valid JSON: {error.msg.removesuffix(' at')}.") from None
+        raise InputError(f"{place}: not valid JSON: {_cause(error)}.") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
