@@ -7,6 +7,7 @@ import msgspec
 
 from reprobridge.agents.refiner.binding.scale import scale_patterns
 from reprobridge.agents.refiner.draft import Draft
+from reprobridge.agents.refiner.planning.paper_settings import without_paper_settings
 from reprobridge.agents.refiner.planning.seeds import Seeded, seeded
 from reprobridge.agents.refiner.solving import Solution
 from reprobridge.domain.artifacts import Alternative
@@ -57,18 +58,11 @@ def written(draft: Draft, solution: Solution, baseline: Solution | None) -> Writ
             experiment, command=before + replace(draft, launch=with_data).command
         )
         alternatives.append(Alternative(reason="other draws and splits of the data", experiment=varied))
-    planned = solution.plan.launch
-    if any(r.kind == "paper-setting" for r in draft.repairs):
-        kept = tuple(
-            pair
-            for pair in launch.variables
-            if pair in planned.variables or not pair[0].startswith("EXPERIMENT_")
-        )
-        unchanged = replace(solution.attempt.draft.launch, arguments=planned.arguments, variables=kept)
+    ran = solution.attempt.draft.launch
+    if solution.target.settings and (unchanged := without_paper_settings(ran, solution.plan.launch)) != ran:
         own = seeded(
             replace(draft, launch=unchanged), solution.target, reads_data=bool(solution.attempt.read)
-        ).draft
-        if own.launch != launch:
-            as_coded = msgspec.structs.replace(experiment, command=before + own.command)
-            alternatives.append(Alternative(reason="the code's own settings", experiment=as_coded))
+        )
+        as_coded = msgspec.structs.replace(experiment, command=before + own.draft.command)
+        alternatives.append(Alternative(reason="the code's own settings", experiment=as_coded))
     return Written(draft, experiment, alternatives)

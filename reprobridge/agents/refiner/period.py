@@ -46,7 +46,7 @@ _FIRST_WHEELS = {
 }
 # What a package needs in order to be of use, and does not ask for.
 _COMPANIONS = {"keras": "tensorflow", "tflearn": "tensorflow", "lasagne": "theano", "jax": "jaxlib"}
-_SAYS_PYTHON = re.compile(r"(?i)\bpython\W{0,4}([23])\b")
+_SAYS_PYTHON = re.compile(r"(?i)python\W{0,4}((?:[23](?:\.[\dx]+)*\W{0,3}(?:or |and )?)+)")
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,15 @@ class Period:
         )
         if self.settled or self.packages:
             return period
+        readme = "".join(checkout.texts[path] for path in checkout.readmes[:1])
         said = {
-            version for path in checkout.readmes[:1] for version in _SAYS_PYTHON.findall(checkout.texts[path])
+            digit for words in _SAYS_PYTHON.findall(readme) for digit in re.findall(r"(?<![\d.])[23]", words)
         }
-        period = replace(
-            period, python_2=self.python_2 or said == {"2"} or any(map(is_python_2, code.values()))
+        # Code that is valid in both may still rely on Python 2's division.
+        prefers_2 = said == {"2"} and not any(
+            re.search("__future__ import.*division", t) for t in code.values()
         )
+        period = replace(period, python_2=self.python_2 or prefers_2 or any(map(is_python_2, code.values())))
         if any(_TENSORFLOW_1.search(text) and "compat.v1" not in text for text in code.values()):
             day = min(self.day or date.max, _LAST_OF_TENSORFLOW_1)
             return replace(period, day=day, bounds={**self.bounds, "tensorflow": "<2"})
@@ -140,12 +143,17 @@ def period_of(repository: Repository, info: PaperInfo, checkout: Checkout) -> Pe
     paper = info.published or max(cited, default=None)
     # Code for a much older paper was written long after it.
     paper = paper if paper and paper > EARLIEST - 4 * YEAR else None
+    # A stranger's package of the same name is no stand-in for a part of the repository.
+    own = {path.rpartition("/")[2]: f"{path} is {why}" for path, why in repository.gaps.items()}
+    own[re.split("[/:]", repository.source.removesuffix(".git"))[-1]] = "it is the repository's own name"
+    unknown = {distribution(name): why for name, why in own.items()}
     if (known := repository.committed or paper) is None:
-        return Period(other_days=tuple(max(_IN_USE.values()) - YEAR * years for years in (3, 5, 7)))
+        earlier_days = tuple(max(_IN_USE.values()) - YEAR * years for years in (3, 5, 7))
+        return Period(unknown=unknown, other_days=earlier_days)
     day = max(known, EARLIEST)
     earlier = paper if paper and paper < day - YEAR / 2 else day - 1.5 * YEAR
     others = dict.fromkeys(max(other, EARLIEST) for other in (earlier, day + 1.5 * YEAR, day - 3.5 * YEAR))
-    return Period(day=day, other_days=(*(other for other in others if other != day), None))
+    return Period(day=day, unknown=unknown, other_days=(*(other for other in others if other != day), None))
 
 
 def _number(python: str) -> int:

@@ -74,7 +74,7 @@ def telling(text: str | None) -> Words:
         denied = False
         for word in (plain := words(clause)):
             denied = denied or word in ("without", "no")
-            if word not in FILLERS | {"without", "no"} or (word == "a" and plain[-1] == "a" and found):
+            if word not in FILLERS | {"without", "no"} or (word == "a" and plain[-1] == "a"):
                 found.append("un" + word if denied else word)
     return tuple(found)
 

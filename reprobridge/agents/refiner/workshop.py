@@ -54,6 +54,8 @@ class Workshop:
 
     async def build(self, period: Period) -> tuple[Period, Lock] | BuildFailure:
         """The most faithful environment that installs, without any package that never does."""
+        if period.python_2 and "2.7" not in self.pythons:
+            return BuildFailure(summary="Python 2 is not to be had here")
         failures = []
         for rung in period.ladder():
             environment = rung.environment(self.pythons)
@@ -74,9 +76,10 @@ class Workshop:
         return None
 
     async def attempt(self, draft: Draft) -> Attempt | BuildFailure:
-        if draft.period.python_2 and "2.7" not in self.pythons:
-            draft = await self._converted(draft)
         built = await self.build(draft.period)
+        if isinstance(built, BuildFailure) and draft.period.python_2:
+            draft = await self._converted(draft)
+            built = await self.build(draft.period)
         if isinstance(built, BuildFailure):
             return built
         draft, lock = _with_departures(draft, built[0]), built[1]

@@ -8,6 +8,8 @@ import regex
 
 from reprobridge.agents.refiner.binding.lines import NUMBER, is_part, progress_of, quiet
 from reprobridge.agents.refiner.binding.mentions import Heading, Mention
+from reprobridge.agents.refiner.metrics import split_of
+from reprobridge.agents.refiner.words import words
 from reprobridge.domain import limits
 
 _ANY_NUMBER = r"[-+.\de]+"
@@ -38,7 +40,8 @@ def _openings(mention: Mention) -> Iterator[str]:
     before = mention.before
     label = re.split(r"[\d%]\s+[|,-]*\s*(?=[A-Za-z])|[,|;] *(?=[A-Za-z'\"])", before)[-1].lstrip()
     starts_line = not before.removesuffix(label).strip()
-    if re.search("[A-Za-z]", label) and not mention.column and quiet(label) == label:
+    is_whole = split_of(words(label)) == split_of(words(before))
+    if re.search("[A-Za-z]", label) and is_whole and not mention.column and quiet(label) == label:
         yield (_START if starts_line else r"\b" * label[0].isalnum()) + _like(label)
     if quiet(before) != before:
         # A time of day or a progress bar is never the same twice.

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from reprobridge.agents.refiner.binding.choice import Knowledge
 from reprobridge.agents.refiner.launch import Launch
-from reprobridge.agents.refiner.metrics import metrics_in
+from reprobridge.agents.refiner.metrics import metrics_in, parted
 from reprobridge.agents.refiner.planning.selection import Program, is_dataset, is_method
 from reprobridge.agents.refiner.reading.python_source import calls, dotted, nodes
 from reprobridge.agents.refiner.target import Target
@@ -18,6 +18,7 @@ _DESCRIPTIVE = frozenset(words("layer network net neural standard vanilla plain 
 _INTRODUCES = re.compile(
     r"(?i)implement|code (for|of|to)|we (propose|present|introduce)|this (repo|project)|reproduc"
 )
+_RIVALS = r"(?i)outperform|compar|\bthan\b|\bvs\b|versus|\bbeats?\b|baseline|based on"
 _COMPARES = re.compile(
     r"(?i)\||baseline|outperform|compar|\bthan\b|\bvs\b|versus|see also|based on|borrow|adapted"
 )
@@ -33,6 +34,12 @@ def _names(text: str) -> tuple[Words, ...]:
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value) < 200:
             found.add(node.value)
     return tuple(filter(None, map(telling, sorted(found))))
+
+
+@lru_cache(maxsize=2048)
+def _printing(text: str) -> tuple[Words, ...]:
+    found = re.findall(r"(?m)^[^#\n]*?\b(?:print\w*|log\w*|info|write|display)\b(.{1,300})", text)
+    return tuple(map(telling, found))
 
 
 @lru_cache(maxsize=2048)
@@ -63,6 +70,27 @@ class Identity:
     @cached_property
     def metrics(self) -> frozenset[str]:
         return frozenset().union(*map(_metrics, self.program.code.values()))
+
+    @cached_property
+    def printed(self) -> list[Words]:
+        return [line for text in self.program.code.values() for line in _printing(text)]
+
+    def prints(self, target: Target) -> bool:
+        named = (parted(line)[0] for line in self.printed)
+        if target.metric:
+            return any(target.metric in metrics for metrics in named)
+        return any(not unsaid(target.modifiers, line) for line in self.printed)
+
+    @property
+    def prints_method(self) -> bool:
+        script = next(iter(self.program.code.values()), "")
+        return any(not self.target.unsaid_method(line) for line in _printing(script))
+
+    @cached_property
+    def introduction(self) -> Words:
+        """The caption's last sentence, up to where it turns to other methods."""
+        sentence = re.split(r"(?<=[a-z)])\. ", self.caption.strip())[-1]
+        return telling(re.split(_RIVALS, sentence)[0]) if len(sentence) < 200 else ()
 
     def computes(self, target: Target) -> bool:
         if target.metric:
@@ -107,9 +135,10 @@ class Identity:
     @cached_property
     def open_method(self) -> Words:
         """The words of the method that neither the command nor the repository's account of itself says."""
-        texts = [*self.given, telling(self.caption)]
+        texts = [*self.given, self.introduction]
         if self.target.unsaid_method(*texts) and not self._runs_another:
             opening = [*self._readme[:2], *(s for s in self._readme[:12] if _INTRODUCES.search(s))]
+            opening = [re.split(_RIVALS, sentence)[0] for sentence in opening]
             script = next(iter(self.program.code.values()), "")
             texts += map(
                 telling,

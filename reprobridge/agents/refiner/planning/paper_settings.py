@@ -8,7 +8,7 @@ from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.edits import rewrite_literals
 from reprobridge.agents.refiner.launch import Launch
 from reprobridge.agents.refiner.planning.selection import Program
-from reprobridge.agents.refiner.reading.options import Option
+from reprobridge.agents.refiner.reading.options import VARIABLE_PREFIX, Option
 from reprobridge.agents.refiner.target import Target, setting_name
 
 KIND = "paper-setting"
@@ -45,6 +45,15 @@ def with_paper_settings(draft: Draft, program: Program, target: Target) -> Draft
             caveat = f"the paper states {value} for {name}, and the code has several other values"
             draft = replace(draft, caveats=(*draft.caveats, caveat))
     return draft
+
+
+def without_paper_settings(launch: Launch, planned: Launch) -> Launch:
+    """The repaired launch with the settings that it had when it was planned."""
+    variables = [
+        v for v in launch.variables if v in planned.variables or not v[0].startswith(VARIABLE_PREFIX)
+    ]
+    steps = [step for step in launch.steps if step.program[:1] != ("cp",)]
+    return replace(launch, arguments=planned.arguments, variables=tuple(variables), steps=tuple(steps))
 
 
 def _number(text: str | None) -> float | None:

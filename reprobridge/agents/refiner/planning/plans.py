@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.launch import Launch
-from reprobridge.agents.refiner.metrics import NEUTRAL
+from reprobridge.agents.refiner.metrics import NEUTRAL, parted
 from reprobridge.agents.refiner.planning.identity import Identity
 from reprobridge.agents.refiner.planning.paper_settings import exposed, with_paper_settings
 from reprobridge.agents.refiner.planning.selection import Program, with_dataset, with_method
@@ -94,9 +94,8 @@ def _fit(planned: Identity, written: Identity, others: Sequence[Target], *, gues
     """How much of the claim the command says. One that says it as the authors wrote it counts for more."""
     target = planned.target
     caption = telling(planned.caption)
-    score = 3.0 * planned.computes(target) + min(
-        1, 0.5 * sum(map(planned.computes, _metrics_of(others, target)))
-    )
+    score = 2.0 * planned.computes(target) + planned.prints(target)
+    score += min(1, 0.5 * sum(map(planned.prints, _metrics_of(others, target))))
     if target.dataset:
         given = planned.dataset_among(planned.given)
         named = given if given is not None else planned.dataset_among([caption])
@@ -113,7 +112,8 @@ def _fit(planned: Identity, written: Identity, others: Sequence[Target], *, gues
     if target.methods:
         size = len(target.methods[0])
         score += max(3 * (1 - len(planned.open_method) / size), 2.5 * planned.method_in_code)
-        score += 1.5 * (1 - len(target.unsaid_method(*planned.given, caption)) / size)
+        score += max(1.5 * (1 - len(target.unsaid_method(*planned.given)) / size), 2 * planned.prints_method)
+        score += 0.5 * (not target.unsaid_method(planned.introduction))
     for option in planned.program.selectors:
         stated = target.settings.get(setting_name(option.name))
         score += 0.5 * bool(
@@ -133,12 +133,13 @@ def _standing(command: Command, launch: Launch, target: Target) -> float:
     switches = [word for word in launch.arguments if word.startswith("-")]
     told = telling(" ".join((launch.name, command.place or "", command.caption, *launch.arguments)))
     conditions = [word for word in dict.fromkeys(target.conditions) if word not in NEUTRAL | _USUAL]
-    conditions = list(unsaid(tuple(conditions), *target.methods, target.dataset))
+    conditions = list(parted(unsaid(tuple(conditions), *target.methods, target.dataset, target.modifiers))[1])
     extra = set(unsaid(telling(launch.name), *target.said)) - _USUAL
     return (
         2.0 * (command.place is not None)
         + min(2, 0.5 * (len(conditions) - len(unsaid(tuple(conditions), told))))
         - 0.3 * min(len(extra), 3)
+        - 0.2 * launch.name.count("/")
         - 3.0 * bool(_SIDE_JOB.search(" ".join((launch.name, *switches)).replace("tuned", "")))
         - 1.0 * bool(notebook_of(launch.name))
         - (0.2 + 0.05 * len(switches)) * (launch != command.launch)

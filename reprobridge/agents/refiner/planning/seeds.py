@@ -9,7 +9,7 @@ from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.edits import Expression, rewrite, with_import, with_opening
 from reprobridge.agents.refiner.launch import SEED, Launch
 from reprobridge.agents.refiner.reading.options import Option, options
-from reprobridge.agents.refiner.reading.python_source import dotted, imports, nodes
+from reprobridge.agents.refiner.reading.python_source import dotted, imports, nodes, roots_of
 from reprobridge.agents.refiner.target import Target
 
 KIND = "seed"
@@ -127,6 +127,7 @@ def _with_own_seeds(draft: Draft) -> Draft:
         if not found.optional
     }
     used |= {"numpy"} if used & {"sklearn", "scipy", "pandas"} else set()
+    used -= {name for name in used if roots_of(draft.checkout, name)}
     lines = [
         f"    {call.format(f'int(os.environ[{MODEL!r}])')}" for name, call in _SEEDERS.items() if name in used
     ]

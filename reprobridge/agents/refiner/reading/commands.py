@@ -60,7 +60,7 @@ def _is_script(checkout: Checkout, path: str, text: str) -> bool:
         found for other in checkout.texts if other.endswith(".py") for found in imports(checkout.texts[other])
     )
     acts = any(
-        isinstance(node, ast.Expr | ast.For | ast.While | ast.With)
+        isinstance(node, ast.Expr | ast.For | ast.While | ast.With | ast.Try | ast.If)
         and node.col_offset == 0
         and not isinstance(getattr(node, "value", None), ast.Constant)
         for node in nodes(text)

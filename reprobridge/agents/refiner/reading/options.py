@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from reprobridge.agents.refiner.launch import Launch
 from reprobridge.agents.refiner.reading.python_source import calls, dotted, nodes
 
+VARIABLE_PREFIX = "EXPERIMENT_"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Option:
@@ -31,7 +33,7 @@ class Option:
     @property
     def variable(self) -> str:
         """The environment variable that takes a literal's place."""
-        return "EXPERIMENT_" + re.sub(r"[^A-Z\d]", "_", self.name.upper())
+        return VARIABLE_PREFIX + re.sub(r"[^A-Z\d]", "_", self.name.upper())
 
     @property
     def is_literal(self) -> bool:
@@ -160,7 +162,7 @@ def _behind_variable(node: ast.expr) -> ast.expr | None:
     if isinstance(node, ast.Call) and dotted(node.func) in ("int", "float") and node.args:
         node = node.args[0]
     if isinstance(node, ast.Call) and dotted(node.func) == "os.environ.get" and len(node.args) == 2:
-        return node.args[1] if (_plain(node.args[0]) or "").startswith("EXPERIMENT_") else None
+        return node.args[1] if (_plain(node.args[0]) or "").startswith(VARIABLE_PREFIX) else None
     return None
 
 

@@ -28,11 +28,8 @@ def named_cause(draft: Draft, failure: Failure, gaps: Mapping[str, str]) -> str 
         return lacking(absence.path, gaps)
     if module := missing_module(failure):
         top = module.split(".")[0]
-        for path, why in gaps.items():
-            if top in path.split("/"):
-                return f"imports {top}, but {path} is {why}"
-        if refusal := draft.period.unknown.get(distribution(top)):
-            return f"needs the package {distribution(top)}, which cannot be installed: {refusal}"
+        if why := draft.period.unknown.get(distribution(top)):
+            return f"imports {top}, which cannot be installed: {why}"
     return f"needs a GPU ({failure.error})" if re.search(GPU, failure.error) else None
 
 

@@ -35,6 +35,8 @@ class _Search:
     faithful: Attempt
     untried: Iterator[Draft] = field(default_factory=lambda: iter(()))
     seen: set[tuple[str, ...]] = field(default_factory=set)
+    # The last attempt that lacked a file which a step was then added to make.
+    before_steps: Attempt | None = None
     runs: int = 0
     seconds: float = 0
     refusal: str | None = None
@@ -63,12 +65,20 @@ async def repaired(draft: Draft, workshop: Workshop) -> Attempt | Stuck:
         return Stuck(search.refusal, asks=False, attempt=search.attempt)
     if cause := named_cause(search.attempt.draft, failure, workshop.request.repository.gaps):
         return Stuck(f"{name} {cause}", asks=False, attempt=search.attempt)
+    if (wanting := search.before_steps) and wanting.failure and _is_in_step(search.attempt):
+        cause = named_cause(wanting.draft, wanting.failure, workshop.request.repository.gaps)
+        return Stuck(f"{name} {cause}. The step that might make it {plain_cause(failure)}", False, wanting)
     end = "No rule repairs that"
     if search.circles:
         end = "The repairs lead back to an earlier failure"
     elif search.runs >= workshop.settings.repairs_per_command:
         end = f"The budget of {search.runs} repairs is spent"
     return Stuck(f"{name} {plain_cause(search.faithful.failure or failure)}. {end}", True, search.faithful)
+
+
+def _is_in_step(attempt: Attempt) -> bool:
+    frames = attempt.failure.frames if attempt.failure else ()
+    return not frames or frames[0][0] != attempt.draft.launch.script
 
 
 async def _search(search: _Search, workshop: Workshop) -> None:
@@ -110,6 +120,8 @@ def _advance(search: _Search, attempt: Attempt, proposal: Draft) -> None:
         return
     if search.faithful is last and proposal.period.other_days == last.draft.period.other_days:
         search.faithful = attempt
+    if last.failure and last.failure.absence and proposal.launch.steps != last.draft.launch.steps:
+        search.before_steps = last
     search.attempt = attempt
     if failure:
         search.seen.add(failure.signature)

@@ -40,15 +40,17 @@ def preparation(draft: Draft, failure: Failure) -> Iterator[Draft]:
         writes_it = any(_WRITES.search(line) and name in line for text in texts for line in text.split("\n"))
         names_it = any(_spells(string, name) for text in texts for string in strings(text))
         prepares = bool(_PREPARES.search(step.name))
-        if writes_it or (names_it and (prepares or "train" in step.name)) or (prepares and command.place):
-            ranked.append((-(2 * writes_it + names_it + prepares), len(ranked), step))
+        is_near = command.place and launch.name.startswith(posixpath.dirname(step.name))
+        likely = writes_it or (names_it and (prepares or "train" in step.name)) or (prepares and is_near)
+        if likely and (fitted := _in_step(draft, step)):
+            ranked.append((-(2 * writes_it + names_it + prepares), len(ranked), fitted))
     for _, _, step in sorted(ranked)[:_STEPS]:
         # A step that failed needs this one before it; the main program needs it after the others.
         failed = next(
             (i for i, s in enumerate(launch.steps) if s.script in {f[0] for f in failure.frames}), None
         )
         steps = list(launch.steps)
-        steps.insert(len(steps) if failed is None else failed, _in_step(draft, step))
+        steps.insert(len(steps) if failed is None else failed, step)
         reason = f"It reads {absence.path}, so {step.name} runs first."
         yield draft.launched(replace(launch, steps=tuple(steps)), "preparation", reason)
 
@@ -59,14 +61,17 @@ def _spells(string: str, name: str) -> bool:
     return len("".join(pieces)) > 4 and bool(re.fullmatch(".*" + ".*".join(map(re.escape, pieces)), name))
 
 
-def _in_step(draft: Draft, step: Launch) -> Launch:
-    """A flag that both programs have, such as the data set, is given to both."""
+def _in_step(draft: Draft, step: Launch) -> Launch | None:
+    """A flag that both programs have, such as the data set, is given to both. None if it refuses the value."""
     given = {
         o.flags[0]: o for o in options(draft.code) if o.flags and o.is_given(draft.launch) and not o.switch
     }
     for option in options(reachable(draft.checkout, step)):
         if option.flags and option.flags[0] in given:
-            step = option.given(step, given[option.flags[0]].value_in(draft.launch) or "")
+            value = given[option.flags[0]].value_in(draft.launch) or ""
+            if option.choices and value not in option.choices:
+                return None
+            step = option.given(step, value)
     return step
 
 

@@ -1,0 +1,166 @@
+import pytest
+
+FLAGS = """
+    import argparse
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--dataset", default="moons")
+    parser.add_argument("--model", default="ridge")
+    parser.add_argument("--epochs", type=int, default=1)
+    parser.add_argument("--no-prior", action="store_true")
+    args = parser.parse_args()
+    base = float(open(f"data/{args.dataset}.txt").read())
+    gain = 0.1 if args.model == "random_forest" else 0
+    print(f"test accuracy: {base + gain + args.epochs / 1000 - 0.05 * args.no_prior:.3f}")
+"""
+DATA = {"data/moons.txt": "0.5", "data/rings.txt": "0.7"}
+
+
+async def test_flags_follow_the_claims_method_and_data_set(refined):
+    readme = "# Study\n\n    python train.py\n    python train.py --dataset rings --epochs 9\n"
+    outcome = await refined(
+        {"README.md": readme, "train.py": FLAGS, **DATA},
+        {"method": "Ridge", "dataset": "Moons"},
+        {"method": "RF", "dataset": "Moons"},
+        {"method": "Ridge", "dataset": "Rings"},
+        {"method": "Ridge without prior", "dataset": "Moons"},
+    )
+    assert [await outcome.value(claim=claim) for claim in range(4)] == [0.501, 0.601, 0.709, 0.451]
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [
+        ({"method": "Ridge", "dataset": "Spirals"}, "data/spirals.txt"),
+        ({"method": "DeepTrees", "dataset": "Moons"}, "DeepTrees"),
+        ({"method": "Ridge", "dataset": "Moons", "metric": "AUC"}, "AUC"),
+        ({"method": "Ridge", "inputs": ("data/full.txt",)}, "data/full.txt"),
+    ],
+)
+async def test_a_claim_that_the_code_does_not_cover_gets_no_other_claims_number(refined, claim, cause):
+    readme = "# Study\n\nWe outperform DeepTrees.\n\n    python train.py\n"
+    outcome = await refined({"README.md": readme, "train.py": FLAGS, **DATA}, claim)
+    assert cause in outcome.obstacle.reason
+
+
+async def test_a_data_set_that_the_code_ignores_is_not_taken_as_run(refined):
+    code = FLAGS.replace(
+        'f"data/{args.dataset}.txt"', '"data/rings.txt" if args.dataset == "rings" else "data/moons.txt"'
+    )
+    outcome = await refined({"train.py": code, **DATA}, {"dataset": "Spirals"})
+    assert "Spirals" in outcome.obstacle.reason
+
+
+async def test_a_data_set_that_is_fixed_in_the_source_is_exposed(refined):
+    code = 'dataset = "moons"\nprint("accuracy:", open("data/" + dataset + ".txt").read())\n'
+    outcome = await refined({"run.py": code, **DATA}, {"dataset": "rings"}, {"dataset": "moons"})
+    assert [await outcome.value(claim=claim) for claim in range(2)] == [0.7, 0.5]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"train.py": FLAGS, **DATA},
+        {"train.py": 'n_epochs = 1\nprint("accuracy:", 0.5 + n_epochs / 1000)'},
+        {
+            "train.py": 'import json\nprint("accuracy:", 0.5 + json.load(open("config.json"))["epochs"] / 1000)',
+            "config.json": '{"epochs": 1}',
+        },
+    ],
+)
+async def test_the_papers_setting_is_used_and_the_difference_reported(refined, files):
+    outcome = await refined(files, {"qualifiers": ("trained for 200 epochs",)})
+    [repair] = [repair for repair in outcome.event.repairs if repair.kind == "paper-setting"]
+    assert "states 200 for epochs" in repair.reason
+    assert await outcome.value() == 0.7
+    [own] = outcome.event.alternatives
+    assert await outcome.value(experiment=own.experiment) == 0.501
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "random.seed(7)",
+        "SEED = 7\nrandom.seed(SEED)",
+        "p = argparse.ArgumentParser()\np.add_argument('--seed', type=int, default=7)\n"
+        "random.seed(p.parse_args().seed)",
+    ],
+)
+async def test_seeds_vary_and_the_first_is_the_authors_own(refined, opening):
+    outcome = await refined(
+        {"main.py": f"import argparse, random\n{opening}\nprint('accuracy:', random.random())"}
+    )
+    first = (*outcome.event.recipe.experiments[0].seeds, 0)[0]
+    assert await outcome.value(seed=first) == pytest.approx(0.32383276)
+    assert await outcome.value(seed=1) != pytest.approx(0.32383276)
+
+
+async def test_code_without_a_seed_becomes_repeatable(refined):
+    outcome = await refined({"main.py": "import random\nprint('accuracy:', random.random())"})
+    assert await outcome.value(seed=1) == await outcome.value(seed=1) != await outcome.value(seed=2)
+
+
+async def test_the_seed_that_draws_the_data_is_held_and_left_to_the_adversary(refined):
+    code = (
+        "import random\nrandom.seed(7)\ndef make_data():\n    return random.uniform(0, 1)\n"
+        "print('accuracy:', make_data())"
+    )
+    outcome = await refined({"main.py": code})
+    [varied] = outcome.event.alternatives
+    assert await outcome.value(seed=1) == pytest.approx(0.32383276)
+    assert await outcome.value(seed=1, experiment=varied.experiment) != pytest.approx(0.32383276)
+
+
+async def test_a_baseline_that_needs_its_own_run_gets_one(refined):
+    claim = {"kind": "comparison", "method": "random forest", "baseline": "ridge"}
+    execution = await (await refined({"train.py": FLAGS, **DATA}, claim)).execution()
+    assert (execution.value, execution.baseline) == (0.601, 0.501)
+
+
+async def test_a_result_is_read_from_the_file_that_the_run_writes(refined):
+    code = 'import json\njson.dump({"val_accuracy": 0.9, "test_accuracy": 0.8}, open("scores.json", "w"))'
+    outcome = await refined({"main.py": code, "old.json": '{"test_accuracy": 0.99}'})
+    assert await outcome.value() == 0.8
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.py": 'print("Left: accuracy 0.1")\nprint("Right: accuracy 0.2")'},
+        {"one.py": 'print("accuracy 0.1")', "two.py": 'print("accuracy 0.2")'},
+    ],
+)
+async def test_a_doubt_becomes_a_question_and_the_answer_settles_it(refined, files):
+    obstacle = (await refined(files)).obstacle
+    assert obstacle.ambiguous
+    assert await (await refined(files, answers={"c0": obstacle.options[1:]})).value() == 0.2
+
+
+async def test_documented_commands_that_fit_alike_leave_a_caveat(refined):
+    files = {"one.py": 'print("accuracy 0.1")', "two.py": 'print("accuracy 0.2")'}
+    outcome = await refined({**files, "README.md": "    python two.py\n    python one.py"})
+    assert await outcome.value() == 0.2
+    assert "one.py" in outcome.event.caveats["c0"]
+
+
+async def test_a_count_of_scored_examples_is_recorded(refined):
+    code = 'print("loaded 10000 examples")\nprint("scored 6200 examples")\nprint("accuracy: 0.9")'
+    outcome = await refined({"main.py": code}, {"scale": {"examples": 10000}})
+    assert (await outcome.execution()).scale == {"examples": 6200}
+
+
+async def test_a_repository_in_another_language_runs_by_its_own_recipe(refined):
+    recipe = """
+        [[experiment]]
+        claim = "c0"
+        command = "sh score.sh > out.txt"
+        metric = { pattern = 'hits ([0-9.]+)', file = "out.txt" }
+    """
+    outcome = await refined({"reproduction.toml": recipe, "score.sh": "echo hits 0.75"}, {}, {})
+    assert await outcome.value() == 0.75
+    assert outcome.obstacle.claim == "c1"
+
+
+async def test_the_same_input_gives_the_same_artifact(refined):
+    files = {"main.py": 'import random\nopen("out/x", "w")\nprint("accuracy:", random.random())'}
+    first, second = await refined(files), await refined(files)
+    assert first.event.artifact == second.event.artifact is not None

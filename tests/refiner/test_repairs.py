@@ -1,0 +1,194 @@
+import gzip
+import io
+import json
+import zipfile
+from datetime import date
+
+import pytest
+
+from reprobridge.agents.refiner.settings import RefinerSettings
+
+REPORT = 'print("accuracy:", 3 / 4)\n'
+# Stands in for the few names of PyTorch that matter on a machine with no GPU.
+TORCH = """
+    class Tensor:
+        def __init__(self, value): self.value = value
+        def cuda(self, device=None): raise AssertionError("Torch not compiled with CUDA enabled")
+        def cpu(self): return self
+        def to(self, device): return self.cuda() if device.startswith("cuda") else self
+"""
+
+
+def reading(path):
+    return f'import os\nprint("accuracy:", open({path}).read())\n'
+
+
+def zipped(name, text):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(name, text)
+    return content.getvalue()
+
+
+def notebook(*sources):
+    stale = [{"output_type": "stream", "name": "stdout", "text": "accuracy: 0.99"}]
+    return json.dumps({"cells": [{"cell_type": "code", "source": s, "outputs": stale} for s in sources]})
+
+
+REPOSITORIES = {
+    "output-folder": {"main.py": 'open("out/logs/run.txt", "w").write("x")\n' + REPORT},
+    "working-folder": {
+        "README.md": "    python code/main.py",
+        "code/main.py": reading('"../data/hits.csv"'),
+        "data/hits.csv": "0.75",
+    },
+    "import-path": {"pkg/train.py": "from pkg.parts import HITS\n" + REPORT, "pkg/parts.py": "HITS = 3"},
+    "import-path, relative": {
+        "pkg/train.py": "from .parts import HITS\n" + REPORT,
+        "pkg/parts.py": "HITS = 3",
+    },
+    "import-path, of the clone": {
+        "train.py": "from study.parts import HITS\n" + REPORT,
+        "parts.py": "HITS = 3",
+    },
+    "path": {"main.py": reading('"/home/ada/study/data/hits.csv"'), "data/hits.csv": "0.75"},
+    "path, joined": {
+        "main.py": reading('os.path.join("/mnt/lab", "sets", "hits.csv")'),
+        "data/hits.csv": "0.75",
+    },
+    "path, on Windows": {"main.py": reading(r'r"C:\Users\ada\data\hits.csv"'), "data/hits.csv": "0.75"},
+    "path, with backslashes": {"main.py": reading(r'"data\\hits.csv"'), "data/hits.csv": "0.75"},
+    "path, to write to": {"main.py": 'open("/scratch/ada/run.log", "w").write("x")\n' + REPORT},
+    "file-name": {"main.py": reading('"Data/Hits.csv"'), "data/hits.csv": "0.75"},
+    "archive": {"main.py": reading('"data/set/hits.csv"'), "data/set.zip": zipped("set/hits.csv", "0.75")},
+    "archive, of one file": {
+        "main.py": reading('"data/hits.csv"'),
+        "data/hits.csv.gz": gzip.compress(b"0.75"),
+    },
+    "preparation": {
+        "score.py": reading('"hits.txt"'),
+        "count.py": 'counts = open("clean.txt").read()\nopen("hits.txt", "w").write(counts)',
+        "clean.py": 'rows = open("raw.dat").read().strip()\nopen("clean.txt", "w").write(rows)',
+        "raw.dat": " 0.75 ",
+    },
+    "gpu": {
+        "torch.py": TORCH,
+        "main.py": 'import torch\nx = torch.Tensor(0.75).cuda().to("cuda:0")\nprint("accuracy:", x.value)',
+    },
+    "plot": {
+        "screen.py": 'def use(name):\n    if name != "Agg":\n        raise ImportError("no DISPLAY")',
+        "main.py": 'import screen\nscreen.use("TkAgg")\n' + REPORT,
+    },
+    "prompt": {"main.py": 'assert input("Go on? [y/n] ") == "y"\n' + REPORT},
+    "prompt, of a debugger": {"main.py": "import pdb\npdb.set_trace()\n" + REPORT},
+    "removed-api": {"main.py": "import time\nfrom collections import Mapping\ntime.clock()\n" + REPORT},
+    "unused-import": {"main.py": "from os import no_longer_here\n" + REPORT},
+    "package": {"main.py": "def main():\n    import six\n    six.print_('accuracy:', 0.75)\nmain()"},
+    "package, renamed": {"main.py": 'import yaml\nprint("accuracy:", yaml.safe_load("0.75"))'},
+    "argument": {
+        "main.py": "import argparse\np = argparse.ArgumentParser()\n"
+        'p.add_argument("--out_dir", required=True)\np.parse_args()\n' + REPORT
+    },
+    "notebook": {
+        "Study.ipynb": notebook("%matplotlib inline\n!ls\nhits = 3", "accuracy = hits / 4\naccuracy")
+    },
+}
+
+
+@pytest.mark.parametrize("name", REPOSITORIES)
+async def test_each_kind_of_rot_is_repaired_and_the_artifact_runs(refined, name):
+    outcome = await refined(REPOSITORIES[name])
+    assert await outcome.value() == 0.75
+    assert name.partition(",")[0] in outcome.kinds
+
+
+async def test_a_removed_alias_is_replaced_and_nothing_else_changes(refined):
+    code = (
+        "import numpy as np\n\nhits  =  np.array([1, 1, 1, 0], dtype = np.float)  # np.float\n"
+        "print('acc:', hits.mean())\n"
+    )
+    outcome = await refined({"main.py": code})
+    assert await outcome.source("main.py") == code.replace("= np.float)", "= float)")
+    assert "main.py:3" in [repair.where for repair in outcome.event.repairs]
+
+
+async def test_the_environment_is_that_of_the_last_commit(refined):
+    outcome = await refined({"main.py": "import six\n" + REPORT}, committed=date(2020, 12, 1))
+    assert outcome.event.lock.packages["six"] == "1.15.0"
+
+
+async def test_the_environment_moves_in_time_when_the_code_fails_in_its_own(refined):
+    outcome = await refined(
+        {"main.py": "from six import ensure_str\nensure_str('')\n" + REPORT}, committed=date(2018, 6, 1)
+    )
+    assert await outcome.value() == 0.75
+    assert outcome.event.recipe.environment.as_of > date(2018, 6, 1)
+
+
+class WithoutPython2:
+    def __init__(self, lab):
+        self._lab = lab
+
+    def __getattr__(self, name):
+        return getattr(self._lab, name)
+
+    async def pythons(self):
+        return [python for python in await self._lab.pythons() if python != "2.7"]
+
+
+@pytest.mark.parametrize("converted", [False, True])
+async def test_python_2_keeps_its_whole_division(refined, lab, converted):
+    code = 'hits = sum(1 for i in xrange(7)) / 2\nprint "accuracy:", hits / 4.0\n'
+    outcome = await refined({"main.py": code}, lab=WithoutPython2(lab) if converted else lab)
+    assert await outcome.value() == 0.75
+    assert "python-2" in outcome.kinds
+    assert bool(outcome.event.caveats) == (outcome.event.lock.python != "2.7")
+
+
+LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
+BLOCKED = {
+    "data/test.csv, which is missing": {"main.py": reading('"data/test.csv"'), "data/other/test.csv": "0.75"},
+    "data/rows.csv, which is missing": {
+        "main.py": 'try:\n    open("data/rows.csv")\nexcept OSError:\n    print("accuracy: 0.0")'
+    },
+    "needs rows.csv": {
+        "main.py": reading('"rows.csv"'),
+        "make_dummy_data.py": 'open("rows.csv", "w").write("0.75")',
+    },
+    "Git LFS pointer": {"main.py": reading('"rows.csv"'), "rows.csv": LFS},
+    "a submodule that is not checked out": {
+        "main.py": "import kernels\nkernels.run()\n" + REPORT,
+        ".gitmodules": '[submodule "kernels"]\npath = kernels\nurl = ../kernels',
+    },
+    "download http://127.0.0.1:9/rows.csv": {
+        "main.py": 'import urllib.request\nurllib.request.urlopen("http://127.0.0.1:9/rows.csv")\n' + REPORT
+    },
+    "needs a GPU": {"main.py": 'raise RuntimeError("this kernel needs CUDA")\n' + REPORT},
+    "never ends": {"main.py": "while True:\n    " + REPORT},
+    "no Python script": {"model.R": "print(1)"},
+}
+
+
+@pytest.mark.parametrize("cause", BLOCKED)
+async def test_what_is_lacking_is_named_and_never_made_up(refined, cause):
+    outcome = await refined(BLOCKED[cause])
+    assert cause in outcome.obstacle.reason
+    assert not outcome.obstacle.ambiguous
+
+
+async def test_a_failure_that_no_rule_repairs_stops_and_asks(refined):
+    outcome = await refined({"main.py": "x = 1\n1 / 0\n" + REPORT})
+    assert "main.py:2: ZeroDivisionError" in outcome.obstacle.reason
+    assert outcome.obstacle.question
+
+
+async def test_repairs_that_go_round_in_circles_stop_and_ask(refined):
+    files = {"a/main.py": 'open("one.csv")\nopen("two.csv")\n' + REPORT, "a/one.csv": "1", "two.csv": "2"}
+    outcome = await refined(files, settings=RefinerSettings(repairs_per_command=1))
+    assert "one.csv" in outcome.obstacle.reason
+
+
+async def test_the_budget_of_repairs_is_kept(refined):
+    code = "".join(f'open("out{n}/log", "w")\n' for n in range(4)) + REPORT
+    outcome = await refined({"main.py": code}, settings=RefinerSettings(repairs_per_command=2))
+    assert "budget of 2 repairs" in outcome.obstacle.reason
