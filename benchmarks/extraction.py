@@ -4,7 +4,7 @@ python -m benchmarks.extraction FOLDER [--labels FILE] [--verbose]
 
 The labels (FOLDER/gold.csv unless named) have the columns paper, method, dataset and value. A result is found
 when a claim has all three. A proposed claim that is no labelled result must be read against its paper:
-extraction_labels/read.csv holds those that were read and are real, and the rest are printed and count as wrong.
+extraction_labels/read.csv holds those that were read and are real. The rest are printed and count as wrong.
 """
 
 import argparse

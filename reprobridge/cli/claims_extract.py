@@ -3,6 +3,7 @@
 import click
 import msgspec
 
+from reprobridge.cli.options import Invocation, print_json, shared_options
 from reprobridge.files.claims_file import format_claims
 from reprobridge.files.paper import load_paper
 
@@ -16,9 +17,14 @@ Then: reprobridge run PAPER --repo REPOSITORY --claims THIS_FILE"""
 @click.command()
 @click.argument("source", metavar="PAPER")
 @click.option("--all", "everything", is_flag=True, help="Every result, not only the headline claims.")
-@click.option("--json", "as_json", is_flag=True)
-def extract(source: str, everything: bool, as_json: bool) -> None:
-    """Print the claims of PAPER: a PDF, LaTeX, Markdown, HTML or text file, a LaTeX folder or an arXiv id."""
+@shared_options
+def extract(invocation: Invocation, source: str, everything: bool) -> None:
+    """Print the claims of PAPER: a PDF, LaTeX, Markdown, HTML or text file, a LaTeX folder or an arXiv id.
+
+    \b
+    Example:
+      reprobridge claims extract paper.pdf > claims.toml
+    """
     from reprobridge.agents.extractor.agent import no_claims
     from reprobridge.agents.extractor.ranking import propose
     from reprobridge.agents.extractor.reading import read_paper
@@ -28,9 +34,9 @@ def extract(source: str, everything: bool, as_json: bool) -> None:
     claims = propose(paper, everything=everything)
     if not claims:
         click.echo(no_claims(file.name), err=True)
-    if as_json:
+    if invocation.json:
         listed = [{"id": claim.id, "kind": claim.kind, **msgspec.to_builtins(claim)} for claim in claims]
-        click.echo(msgspec.json.format(msgspec.json.encode({"paper": paper.info, "claims": listed})).decode())
+        print_json({"paper": paper.info, "claims": listed})
     elif claims:
         scope = "Every result" if everything else "The headline claims (--all gives the rest)"
         click.echo(format_claims(paper.info, claims, f"{scope} of {file.name}.\n{_ADVICE}"), nl=False)

@@ -13,8 +13,10 @@ UNNAMED = "unnamed"
 QUOTATION_CHARACTERS = 600
 
 _QUALIFIER = re.compile(
-    r"leave-one-\w+-out|leave-one-out|\b(?:\d+|five|ten)-fold(?: cross[- ]validation)?|\b(?:zero|one|few|\d+)-shot"
-    r"|\b(?:averaged? )?(?:over|across) (?:\d+|three|five|ten) (?:[a-z]+ ){0,2}?(?:runs|seeds|trials|splits|folds)",
+    r"leave-one-\w+-out|leave-one-out|\b(?:\d+|five|ten)-fold(?: cross[- ]validation)?|\b(?:zero|one|few"
+    r"|\d+)-shot"
+    r"|\b(?:averaged? )?(?:over|across) (?:\d+|three|five|ten) (?:[a-z]+ ){0,2}?(?:runs|seeds|trials"
+    r"|splits|folds)",
     re.IGNORECASE,
 )
 

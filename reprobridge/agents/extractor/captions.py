@@ -11,16 +11,19 @@ from reprobridge.agents.extractor.names import key_of
 from reprobridge.agents.extractor.paper import SENTENCE_END, Table
 
 _NO_RESULTS = re.compile(
-    r"statistics|hyper-? ?param|characteristics|properties|notations?\b|specifications?|configurations? (of|for|used)"
-    r"|(summary|description|details|overview|information|list|sizes?) (of|on|about|for) (the |all |our )?(\S+ ){0,3}?"
+    r"statistics|hyper-? ?param|characteristics|properties|notations?\b|specifications?"
+    r"|configurations? (of|for|used)"
+    r"|(summary|description|details|overview|information|list|sizes?) (of|on|about|for) (the |all "
+    r"|our )?(\S+ ){0,3}?"
     r"(data|corp|benchmark|architect|network|task)|data ?sets? (used|summary|description|details|information)"
     r"|^(the )?(\S+ ){0,2}(data ?sets|architectures?|parameters|settings?|setup)\b\W*($|used|for|of|in)"
     r"|^(the )?number of|parameter (settings|values)|confusion matrix|p-values|^examples? ",
     re.IGNORECASE,
 )
 _RESULTS = re.compile(
-    r"\b(results?|performances?|comparisons?|compared|evaluation|ablations?)\b", re.IGNORECASE
+    r"\b(results?|performances?|comparisons?|compared|evaluation(?! data)|ablations?)\b", re.IGNORECASE
 )
+_SEVERAL = re.compile(r"\b(data ?-?sets|benchmarks|corpora|games|environments|databases)\b", re.IGNORECASE)
 
 
 class Surroundings(NamedTuple):
@@ -30,6 +33,8 @@ class Surroundings(NamedTuple):
     # What the text suggests where both table and caption are silent.
     likely_dataset: str | None
     likely_metric: Mention | None
+    # Whether the table is of one data set, which the caption or the text that refers to it names.
+    one_dataset: bool
     # Whether the caption announces statistics or settings, and whether it announces results.
     describes_setup: bool
     reports_results: bool
@@ -50,8 +55,11 @@ def read_surroundings(table: Table, context: Context) -> Surroundings:
     ]
     reports = bool(_RESULTS.search(opening))
     sharp = any(mention.family.name not in VAGUE for mention in find_metrics(opening))
+    datasets = list({key_of(found.name): found.name for found in named}.values())
+    nearest = {key_of(found.name) for text in circles[:2] for found in context.datasets.find(text)}
     return Surroundings(
-        datasets=list({key_of(found.name): found.name for found in named}.values()),
+        datasets=datasets,
+        one_dataset=len(datasets or nearest) == 1 and not _SEVERAL.search(opening),
         metrics=metrics,
         likely_dataset=None if named else _likely_dataset(circles, context),
         likely_metric=None if metrics else _likely_metric(circles),
@@ -77,9 +85,11 @@ def _dominant(keys: Sequence[str]) -> str | None:
 
 def _likely_dataset(circles: Sequence[str], context: Context) -> str | None:
     for text in (*circles, " ".join(passage.text for passage in context.paper.passages)):
-        if names := [found.name for found in context.datasets.find(text)]:
-            key = _dominant([key_of(name) for name in names])
-            return next((name for name in names if key_of(name) == key), None)
+        names = [found.name for found in context.datasets.find(text)]
+        if key := _dominant([key_of(name) for name in names]):
+            return next(name for name in names if key_of(name) == key)
+        if names and text != circles[0]:
+            break
     return None
 
 

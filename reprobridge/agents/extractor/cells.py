@@ -11,10 +11,14 @@ from reprobridge.agents.extractor.paper import Cell, Table
 Rows = Sequence[Sequence[Cell]]
 # The header of a column whose numbers say how an experiment was set up, not what came of it.
 SETTING = re.compile(
-    r"(#|no\.?|num(ber|\.)?) ?(of )?[\w .-]+|[a-zA-Zα-ωϵℓ]|(\w+ )?(depth|width|layers?|size|dim(\.|ensions?)?|shots?|noise"
-    r"|ratio|level|length|horizon|budget|steps|epochs?|labels|samples|year|bits|rank|lr|seed|fraction)( ?\(.*\)| \w)?",
+    r"(#|no\.?|num(ber|\.)?) ?(of )?[\w .-]+|[a-zA-Zα-ωϵℓ]|(\w+ )?(depth|width|layers?|size|dim(\."
+    r"|ensions?)?|shots?|noise"
+    r"|ratio|level|length|horizon|budget|steps|epochs?|labels|samples|year|bits|rank|lr|seed"
+    r"|fraction)( ?\(.*\)| \w)?",
     re.IGNORECASE,
 )
+# A label that only says how its row differs from the last full one: "+ dropout", "w/o attention".
+_ADDITION = re.compile(r"[+−–-] ?[^\W\d]|w/|with(out)? ")
 _SPREAD_HEADER = re.compile(
     r"±|(std|s\.?d|s\.?e|st\.? ?dev|standard)\.?( ?(dev|err)\w*\.?)?( \(.*\))?", re.IGNORECASE
 )
@@ -44,19 +48,31 @@ def label_cells(table: Table) -> list[list[Labelled]]:
 
 def _parts(rows: Rows) -> Iterator[tuple[Rows, Rows]]:
     depth = header_depth([[cell.text for cell in row] for row in rows])
-    while depth > 1 and _is_title(rows[depth - 1]):
+    while (
+        depth > 1 and _is_title(rows[depth - 1]) and (rows[depth - 1][0].text or _is_full(rows[: depth - 1]))
+    ):
         depth -= 1
     head, body = list(rows[:depth]), list[Sequence[Cell]]()
+    if depth > 1 and len({cell.text for cell in head[0]} - {""}) == 1 and head[1] in rows[depth:]:
+        # The headers are repeated under each title.
+        body.append(head.pop(0))
     for row in rows[depth:]:
         worded = [cell for cell in row[1:] if not is_blank(cell.text)]
         if _is_title(row) or _has_values(row[1:]) or 2 * len(worded) < len(row) or not _heads(row, head):
             body.append(row)
         elif any(map(_has_values, body)):
+            titles = [body.pop()] if _is_title(body[-1]) else []
             yield head, body
-            head, body = [row], []
+            head, body = [row], titles
         else:
             head.append(row)
     yield head, body
+
+
+def _is_full(head: Rows) -> bool:
+    """Whether these headers tell all columns apart by themselves."""
+    columns = [tuple(cell.text for cell in column) for column in zip(*head, strict=True)][1:]
+    return len(set(columns)) == len(columns) > 1
 
 
 def _heads(row: Sequence[Cell], head: Rows) -> bool:
@@ -70,8 +86,7 @@ def _has_values(cells: Sequence[Cell]) -> bool:
 
 def _is_title(row: Sequence[Cell]) -> bool:
     texts = {cell.text for cell in row if cell.text}
-    spans = bool(row[0].text) or sum(bool(cell.text) for cell in row) == 1
-    return len(texts) == 1 and len(row) > 1 and not _has_values(row) and spans
+    return len(texts) == 1 and len(row) > 1 and not _has_values(row)
 
 
 def _stub_columns(head: Rows, body: Rows) -> list[int]:
@@ -81,6 +96,8 @@ def _stub_columns(head: Rows, body: Rows) -> list[int]:
     for n in range(len(valued[0]) if valued else 0):
         texts = [row[n].text for row in valued if not is_blank(row[n].text)]
         numbers = [found for text in texts if (found := parse_quantities(text))]
+        if not texts and len(stubs) < n:
+            continue
         header = next((row[n].text for row in reversed(head) if row[n].text), "")
         leftmost = len(stubs) == n and n < len(valued[0]) - 1 and not find_metrics(header)
         plain = all(found[0].spread is None for found in numbers)
@@ -94,15 +111,20 @@ def _stub_columns(head: Rows, body: Rows) -> list[int]:
 def _label_part(head: Rows, body: Rows) -> Iterator[Labelled]:
     stubs = _stub_columns(head, body)
     levels = {n: Level(True, n, next((r[n].text for r in reversed(head) if r[n].text), "")) for n in stubs}
-    title, above = "", dict[int, str]()
+    title, above, bases = "", dict[int, str](), dict[int, str]()
     for row_number, row in enumerate(body):
         if _is_title(row):
             title, above = next(cell.text for cell in row if cell.text), {}
             continue
         # A label that is left blank goes on from the row above, until a label to its left changes.
         for n in stubs:
-            if row[n].text and row[n].text != above.get(n):
-                above = {**{m: text for m, text in above.items() if m < n}, n: row[n].text}
+            label = row[n].text
+            if _ADDITION.match(label) and n in bases:
+                label = f"{bases[n]} {label}"
+            elif label:
+                bases[n] = label
+            if label and label != above.get(n):
+                above = {**{m: text for m, text in above.items() if m < n}, n: label}
         for n, cell in enumerate(row):
             headers = {Level(False, depth): above_it[n].text for depth, above_it in enumerate(head)}
             if n in stubs or any(_SPREAD_HEADER.fullmatch(text) for text in headers.values()):
@@ -118,8 +140,16 @@ def _label_part(head: Rows, body: Rows) -> Iterator[Labelled]:
 
 
 def _own_stubs(column: int, levels: dict[int, Level]) -> list[int]:
-    """The label columns to the left. Of two with one header, as in a table set in two halves, the nearer."""
-    nearest = {level.header or n: n for n, level in levels.items() if n < column}
+    """The label columns to the left. Of two with one header, as in a table set in two halves, the nearer.
+
+    Any other column of words that stands among the values is a remark on them, and labels nothing.
+    """
+    leading = {level.header for rank, (n, level) in enumerate(levels.items()) if rank == n}
+    nearest = {
+        level.header or n: n
+        for rank, (n, level) in enumerate(levels.items())
+        if n < column and (rank == n or level.header in leading)
+    }
     return sorted(nearest.values())
 
 

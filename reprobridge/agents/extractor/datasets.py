@@ -5,16 +5,22 @@ from collections import Counter
 from typing import NamedTuple
 
 from reprobridge.agents.extractor.metrics import find_metrics
-from reprobridge.agents.extractor.names import CITATION, COINED, STOP_WORDS, clean_label, is_coined, key_of
-from reprobridge.agents.extractor.paper import Cell, Paper
-
-DATASET_HEADER = re.compile(
-    r"(data ?-?(sets?|bases?)?|corpus|corpora|benchmarks?|tasks?|games?|env(\.|ironments?)?|domains?|problems?)"
-    r"( names?)?",
-    re.IGNORECASE,
+from reprobridge.agents.extractor.names import (
+    CITATION,
+    COINED,
+    DATASET_HEADER,
+    METHOD_HEADER,
+    STOP_WORDS,
+    clean_label,
+    is_coined,
+    key_of,
 )
-_WORD = rf"(?:{COINED}|[A-Z][\w&-]*\+?)"
+from reprobridge.agents.extractor.paper import Paper, Table
+
+# Atomic, for a list of words that each match in two ways takes exponential time to reject.
+_WORD = rf"(?>[A-Z][\w&-]*\+*|{COINED})"
 _NAME = rf"(?:\d+ )?{_WORD}(?: (?:{_WORD}|(?:19|20)?\d\d\b(?![.,]\d|%))){{0,3}}"
+_VERSION = r"(?: v?\d\.\d)?"
 _LIST = rf"{_NAME}(?:(?:,? and |, | & ){_NAME}){{0,12}}"
 _NOUN = r"(?i:data ?-?sets?|data(?:base)?|corpus|corpora|benchmarks?|(?:test|validation) sets?|challenge)\b"
 _VERB_WITH_ON = (
@@ -24,7 +30,7 @@ _VERB_WITH_ON = (
 # Each way of speaking, and how much it says that the name is a data set's.
 _SIGNS = (
     (re.compile(rf"(?<![\w-])({_LIST})(?: [a-z-]+){{0,2}}? {_NOUN}"), 1),
-    (re.compile(rf"(?<![\w-])({_LIST}) {_NOUN}"), 1),
+    (re.compile(rf"(?<![\w-])({_LIST}){_VERSION} (?!data\b(?! ?-?set)){_NOUN}"), 2),
     (
         re.compile(
             rf"{_NOUN}(?:[:,—]| ?\(| named| called|,? namely|,? including|,? such as|,? i\.e\.,?) ?({_LIST})"
@@ -33,9 +39,20 @@ _SIGNS = (
     ),
     (re.compile(rf"\b(?!(?i:{_VERB_WITH_ON}) )\w+\W{{0,3}} on (?:the |both )?(?:[a-z]+ed )?({_LIST})"), 1),
 )
+_IN_CAPTION = re.compile(rf"\b[Oo]n (?:the )?({_LIST})")
+# How a method is spoken of, and a data set is not.
+_COUNTER_SIGN = re.compile(
+    rf"(?:\b(?i:propose|proposed|our|outperforms?|than|performance of|effectiveness of) (?:the )?"
+    rf"({_WORD}))(?! {_NOUN})"
+    rf"|(?<![\w-])(?<!on )(?<!in )({_WORD}) (?:\w+ly |also )?(?:outperforms|achieves|performs|uses|learns"
+    rf"|can|improves"
+    r"|obtains|model|method|algorithm|framework|on)\b"
+)
 _ENOUGH = 2
+_OPENERS = ("Unlike", "Like", "Since", "While", "Although", "Because", "When", "Finally")
 _NO_DATASET = re.compile(
-    r"(?i:[gct]pus?|nvidia.*|intel.*|table.*|fig.*|section.*|appendix.*|test|training|real.*|\w)"
+    r"(?i:[gct]pus?|nvidia.*|intel.*|table.*|fig.*|section.*|appendix.*|test|training|real.*|average"
+    r"|avg.*|mean|total|euclidean|gaussian|markov|\w)"
 )
 _SYNTHETIC = re.compile(r"\b(?:synthetic|simulated|toy) data(?: ?sets?)?", re.IGNORECASE)
 _AFTER_ON = re.compile(
@@ -59,11 +76,13 @@ class Datasets:
                 for found in sign.finditer(uncited):
                     opens = uncited[max(found.start(1) - 2, 0) : found.start(1)] in ("", ". ")
                     weights.update(dict.fromkeys(_keys(found[1], opens), weight))
+            weights.subtract(key_of(after or before) for after, before in _COUNTER_SIGN.findall(uncited))
         for table in paper.tables:
-            for row_number, row in enumerate(table.rows[:3]):
-                if DATASET_HEADER.fullmatch(row[0].text) and _heads_its_column(row[1:], weights):
-                    names = (clean_label(below[0].text) for below in table.rows[row_number + 1 :])
-                    weights.update({key_of(n): _ENOUGH for n in names if _is_name(n)})
+            weights.update(
+                key for listed in _IN_CAPTION.findall(table.caption) for key in _keys(listed, False)
+            )
+        for table in paper.tables:
+            weights.update(_listed(table, weights))
         self._keys = {key for key, weight in weights.items() if weight >= _ENOUGH}
 
     def knows(self, label: str) -> bool:
@@ -99,10 +118,28 @@ class Datasets:
         ]
 
 
+def _listed(table: Table, known: Counter[str]) -> dict[str, int]:
+    """The names under a header such as "Data set" count for, and those under "Method" against."""
+    for depth, row in enumerate(table.rows[:3]):
+        # A header in the corner can also name the row beside it.
+        beside = [key_of(clean_label(cell.text)) for cell in row[1:]]
+        below = [clean_label(later[0].text) for later in table.rows[depth + 1 :]]
+        keys = [key_of(name) for name in below if _is_name(name)]
+        if DATASET_HEADER.fullmatch(row[0].text) and max(map(known.__getitem__, beside), default=0) <= 0:
+            return dict.fromkeys(keys, _ENOUGH)
+        if METHOD_HEADER.fullmatch(row[0].text) and 2 * sum(known[key] >= _ENOUGH for key in keys) < len(
+            keys
+        ):
+            return dict.fromkeys(keys, -_ENOUGH)
+    return {}
+
+
 def _keys(listed: str, opens_sentence: bool) -> list[str]:
     keys = []
     for n, name in enumerate(re.split(r",? and |, | & ", listed)):
         words = [word for word in name.split() if word.lower() not in STOP_WORDS]
+        if opens_sentence and n == 0 and len(words) > 1 and words[0] in _OPENERS:
+            del words[0]
         capital_by_position = opens_sentence and n == 0 and len(name.split()) == 1 and not is_coined(name)
         if _is_name(" ".join(words)) and not capital_by_position:
             keys.append(key_of(" ".join(words)))
@@ -112,8 +149,3 @@ def _keys(listed: str, opens_sentence: bool) -> list[str]:
 def _is_name(name: str) -> bool:
     plain = name.lower() in STOP_WORDS or _NO_DATASET.fullmatch(name) or not re.search(r"[^\W\d]", name)
     return not plain and not find_metrics(name)
-
-
-def _heads_its_column(others: tuple[Cell, ...], weights: Counter[str]) -> bool:
-    """ "Data set" in a corner can also name the row beside it."""
-    return not any(weights[key_of(cell.text)] for cell in others)

@@ -1,6 +1,7 @@
 """A result that stands in several places is one claim. Where the places differ, the claim says so."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -23,7 +24,7 @@ def merge(tabled: Sequence[Candidate], spoken: Sequence[Candidate]) -> list[Cand
             key_of(name or "") for name in (claim.method, claim.dataset, claim.metric, *claim.qualifiers)
         )
         distinct.setdefault((*names, claim.value, claim.at_least, claim.at_most), candidate)
-    merged = list(distinct.values())
+    merged = list(_echoes_last(distinct.values()))
     tabled_count = len(merged)
     for said in spoken:
         same = [
@@ -46,6 +47,16 @@ def merge(tabled: Sequence[Candidate], spoken: Sequence[Candidate]) -> list[Cand
     return merged
 
 
+def _echoes_last(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """An ablation repeats the main result under another name. That is no second headline."""
+    places: dict[object, str | None] = {}
+    for candidate in candidates:
+        claim = candidate.claim
+        first = places.setdefault((key_of(claim.dataset or ""), candidate.family, claim.value), claim.where)
+        echo = first != claim.where and candidate.tier == Tier.HEADLINE
+        yield candidate._replace(tier=Tier.SUPPORTING) if echo else candidate
+
+
 def _in_abstract(said: Candidate) -> bool:
     return (said.claim.where or "").startswith(ABSTRACT)
 
@@ -57,9 +68,7 @@ def _same_name(one: str | None, other: str | None) -> bool:
 def _compatible(one: str | None, other: str | None) -> bool:
     """A name that is missing, or that is part of the other, contradicts nothing."""
     shorter, longer = sorted((key_of(one or ""), key_of(other or "")), key=len)
-    return shorter in longer and not (
-        shorter and longer.partition(shorter)[2][:1].isdigit() and shorter[-1].isdigit()
-    )
+    return bool(re.search(re.escape(shorter) + r"(?!(?<=\d)\d)", longer))
 
 
 def _one_subject(known: Candidate, said: Candidate) -> bool:
@@ -81,7 +90,7 @@ def _agree(known: Claim, said: Claim) -> bool:
     value = _value_as(known, said)
     if value is None or said.value is None:
         return (known.value, known.at_least, known.at_most) == (said.value, said.at_least, said.at_most)
-    return abs(value - said.value) <= 0.5000001 * 10 ** -(said.decimals or 0)
+    return abs(value - said.value) <= 0.5000001 * 10.0 ** -(said.decimals or 0)
 
 
 def _contradicts(known: Candidate, said: Candidate) -> bool:

@@ -16,7 +16,8 @@ OURS = re.compile(
     re.IGNORECASE,
 )
 _BASELINE = re.compile(
-    r"\b(baselines?|oracle|human|upper bound|chance|previous|prior|sota|state.of.the.art)\b", re.I
+    r"\b(baselines?|oracle|human|upper bound|chance|previous|prior|sota|state.of.the.art|vanilla|random)\b",
+    re.I,
 )
 _NAME = rf"({COINED}|[A-Z][a-z]+)"
 _THING = r"(?:method|model|approach|algorithm|framework|architecture|system|technique|network|estimator)s?"
@@ -36,21 +37,24 @@ _SIGNS = (
     Sign(re.compile(rf"{_PROPOSE}[^.()]{{0,150}}\({_NAME}\)"), 3, 4),
     Sign(
         re.compile(
-            rf"\b(?:[Ww]e|[Oo]ur)\b[^.]{{0,150}}?\b(?:called|named|dubbed|termed|coined) (?:as |the )?[“\"]?{_NAME}"
+            rf"\b(?:[Ww]e|[Oo]ur)\b[^.]{{0,150}}?\b(?:called|named|dubbed|termed|coined) (?:as "
+            rf"|the )?[“\"]?{_NAME}"
         ),
         3,
         4,
     ),
     Sign(
         re.compile(
-            rf"\b(?:[Ww]e|[Oo]ur)\b[^.]{{0,150}}?\b(?:call|name|dub|term|coin)(?:e?d|bed)? [^.()]{{0,70}}\({_NAME}\)"
+            rf"\b(?:[Ww]e|[Oo]ur)\b[^.]{{0,150}}?\b(?:call|name|dub|term|coin)(?:e?d"
+            rf"|bed)? [^.()]{{0,70}}\({_NAME}\)"
         ),
         3,
         4,
     ),
     Sign(
         re.compile(
-            rf"\b[Ww]e (?:\w+ )?(?:call|name|dub|term|refer to) (?:(?:it|this|our|the) (?:[a-z]+ ){{0,3}}?)?(?:as )?(?:the )?[“\"]?{_NAME}"
+            rf"\b[Ww]e (?:\w+ )?(?:call|name|dub|term|refer to) (?:(?:it|this|our"
+            rf"|the) (?:[a-z]+ ){{0,3}}?)?(?:as )?(?:the )?[“\"]?{_NAME}"
         ),
         2,
         3,
@@ -78,15 +82,24 @@ _SIGNS = (
     ),
 )
 _CITED = re.compile(rf"{_NAME}\)?(?: {_THING})?,? ?$")
+# The field's common nouns. Every paper speaks of "our CNN" and "our GPU".
+_GENERIC = re.compile(
+    r"[cgrdk]?nn|[cgt]pu|lstm|gru|mlp|svm|sgd|vae|gan|kl|pca|rl|ml|ai|nlp|mdp|[123]d|\d+x|top\d|v?\d+"
+)
+_DEFINED = re.compile(rf"((?:[\w-]+ ){{1,3}})\(({COINED})\)")
 # A label with less evidence than this is not taken for the paper's own, even if no other has more.
 _ENOUGH = 2.5
+_OPENING_CHARACTERS = 8000
 
 
 class Entry(NamedTuple):
     """A method as one table lists it."""
 
     label: str
-    bold_share: float
+    # The share of its results that are bold, or the best of their column.
+    wins: float
+    # Whether it stands in a group of rows that is headed "Ours".
+    among_ours: bool
 
 
 class Methods:
@@ -98,16 +111,25 @@ class Methods:
         for word, weight in (*_by_place(paper), *_by_speech(body)):
             if word.lower() not in STOP_WORDS and not datasets.knows(word) and len(word) > 1:
                 key = _key(word)
-                evidence[key] = evidence.get(key, 0) + weight
+                evidence[key] = evidence.get(key, 0) + weight * (0.3 if _GENERIC.fullmatch(key) else 1)
                 self._spellings.setdefault(key, word)
         self._evidence = evidence
+        # The name that the paper gives its method, if it clearly gives one.
+        self.main = self._main(body)
 
-    @property
-    def main(self) -> str | None:
-        """The name that the paper gives its method, if it clearly gives one."""
-        ranked = sorted(self._evidence, key=self._evidence.__getitem__, reverse=True)
-        names = (self._spellings[key] for key in ranked if self._evidence[key] >= 2 * _ENOUGH)
-        return next((name for name in names if not name.islower() and not find_metrics(name)), None)
+    def _main(self, body: str) -> str | None:
+        strong = [key for key, weight in self._evidence.items() if weight >= 2 * _ENOUGH]
+        names = [self._spellings[key] for key in sorted(strong, key=self._evidence.__getitem__, reverse=True)]
+        for name in sorted(names, key=lambda name: not is_coined(name) or _is_compound(name)):
+            if find_metrics(name):
+                continue
+            if is_coined(name) and not _is_compound(name):
+                return re.sub(r"(?<=[A-Z])s$", "", name)
+            # A plain word is most often the first of several, as in "Sparse Flow".
+            phrases = Counter(re.findall(rf"\b{re.escape(name)}(?: [A-Z][a-z]+){{0,3}}", body))
+            if phrases and not name.islower():
+                return str(phrases.most_common(1)[0][0])
+        return None
 
     def weight(self, label: str) -> float:
         """The evidence, from the label and the paper's text, that the label names the paper's own method."""
@@ -118,7 +140,9 @@ class Methods:
         weights = [self._evidence.get(_key(part), 0) + 2 * self._abbreviates_title(part) for part in parts]
         weights.append(self._evidence.get(_key("".join(words)), 0))
         weights += [0.8 * w for key, w in self._evidence.items() if w >= 2 * _ENOUGH and _inside(key, words)]
-        return max(weights) - 6 * bool(CITATION.search(label)) - 4 * bool(_BASELINE.search(label))
+        # "ResNet [12] + X" cites what X is added to.
+        cited = CITATION.search(re.split(r" ?\+ ?(?=\w)", label)[-1])
+        return max(weights) - 6 * bool(cited) - 4 * bool(_BASELINE.search(label))
 
     def own(self, entries: Sequence[Entry]) -> dict[str, float]:
         """The entries of one table that are the paper's own, each with its evidence. There may be none."""
@@ -126,7 +150,8 @@ class Methods:
         after_the_cited = cited[-1] if len(cited) > 1 else len(entries)
         weights = {
             entry.label: self.weight(entry.label)
-            + 2 * entry.bold_share
+            + 2.5 * entry.wins
+            + 5 * entry.among_ours
             + 2.5 * (n > after_the_cited)
             + 1 * (n == len(entries) - 1)
             for n, entry in enumerate(entries)
@@ -171,6 +196,11 @@ def _by_place(paper: Paper) -> Iterator[tuple[str, float]]:
     for text, coined, plain in places:
         for word in {_key(word): word for word in words_of(text)}.values():
             yield word, (coined if is_coined(word) and not _is_compound(word) else 0) or plain
+    title = {key_of(word).removesuffix("s") for word in words_of(paper.title)}
+    opening = " ".join(passage.text for passage in body)[:_OPENING_CHARACTERS]
+    for short, long in {short: long for long, short in _DEFINED.findall(opening)}.items():
+        if len(words := words_of(long)) > 1 and {key_of(w).removesuffix("s") for w in words[-2:]} <= title:
+            yield short, 2
     counts = Counter(word for passage in body for word in words_of(passage.text) if is_coined(word))
     most = max(counts.values(), default=1)
     yield from ((word, 2 * count / most) for word, count in counts.items() if count > 3)

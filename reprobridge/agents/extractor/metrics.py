@@ -22,6 +22,7 @@ FAMILIES = (
     Family("nll", r"neg(?:ative|\.)[ -](?:\w+ )?log[- ]?(?:likelihoods?|lik\.?|prob\w*)|nll|nlpd", "lower"),
     Family("bits", r"bits?[ -]?(?:/|per)[ -]?(?:dim\w*|char\w*|pixel|byte)|bpd|bpc|bpb", "lower"),
     Family("likelihood", r"(?:log[- ]?)?likelihoods?|log[- ](?:lik\.?|prob\w*)|(?-i:LL)|elbo", "higher"),
+    Family("cross-entropy", r"log[- ]?loss(?:es)?|cross[- ]entropy(?: loss| error)?", "lower"),
     Family("perplexity", r"perplexit(?:y|ies)|ppl|perp\.?", "lower"),
     Family("rmse", r"root[- ]mean[- ]squared?[- ]errors?|n?rmses?", "lower"),
     Family("mse", r"(?:mean[- ])?squared?[- ](?:errors?|loss)|n?mses?", "lower"),
@@ -29,7 +30,7 @@ FAMILIES = (
     Family("calibration", r"(?:expected )?calibration errors?|ece|brier(?: scores?)?", "lower"),
     Family(
         "error",
-        r"(?:word |character |phone(?:me)? )?(?:error|misclassification|mistake) rates?|(?-i:[WCPE]ER)"
+        r"(?:word |character |phone(?:me)? )?(?:error|misclassification|mistake) rates?|(?-i:[ABDEPSTWC]ER)"
         r"|(?:mis)?classification errors?",
         "lower",
         share=True,
@@ -39,7 +40,10 @@ FAMILIES = (
         "false alarms", r"false (?:positive|negative|alarm|discovery) rates?|f[pnd]r\d*", "lower", share=True
     ),
     Family(
-        "accuracy", r"accurac(?:y|ies)|m?accu?\.?|(?:recognition|classification) rates?", "higher", share=True
+        "accuracy",
+        r"accurac(?:y|ies)|[bm]?accu?\.?|g-?means?|% correct|(?:recognition|classification) rates?",
+        "higher",
+        share=True,
     ),
     Family(
         "auc",
@@ -49,22 +53,28 @@ FAMILIES = (
     ),
     Family(
         "f1",
-        r"(?:m[ia](?:cro)?[- ]?)?f[-_ ]?1(?:[- ](?:scores?|measures?))?|f[- ](?:scores?|measures?)",
+        r"(?:m(?:[ia](?:cro)?)?[- ]?)?f[-_ ]?1(?:[- ](?:scores?|measures?))?|f[- ](?:scores?|measures?)",
         "higher",
         True,
     ),
     Family("map", r"(?:mean )?average precision|(?-i:[mM]?AP)\d*", "higher", share=True),
-    Family("precision", r"precision|prec\.?|(?-i:P)(?= ?@)", "higher", share=True),
-    Family("recall", r"recall|sensitivity(?! (?:analysis|to|of))|tpr|(?-i:R)(?= ?@)", "higher", share=True),
+    Family("precision", r"precision|m?prec\.?|(?-i:P)(?= ?@)", "higher", share=True),
+    Family(
+        "recall",
+        r"recall|m?rec\.?|sensitivity(?! (?:analysis|to|of))|tpr|(?-i:R)(?= ?@)",
+        "higher",
+        share=True,
+    ),
     Family("specificity", r"specificity", "higher", share=True),
     Family("mrr", r"mean reciprocal rank|mrr", "higher", share=True),
     Family("hits", r"hits?(?= ?@| at\b)(?: at)?|hit (?:rate|ratio)|(?-i:HR?)(?= ?@)", "higher", share=True),
+    Family("hits", r"@ ?\d+", "higher", share=True),
     Family("rank", r"mean rank|(?-i:MR)", "lower"),
     Family("ndcg", r"ndcg", "higher", share=True),
     Family("overlap", r"m?iou|dice(?: scores?)?|dsc|jaccard", "higher", share=True),
     Family(
         "clustering",
-        r"(?:normali[sz]ed )?mutual information|nmi|(?-i:A[RM]I)|rand index|purity",
+        r"(?:normali[sz]ed )?mutual information|nmi|ari|(?-i:AMI)|rand index|purity",
         "higher",
         True,
     ),
@@ -96,6 +106,7 @@ FAMILIES = (
         "lower",
     ),
     Family("memory", r"memory (?:usage|use|consumption|footprint)|(?:peak )?memory(?= ?\()", "lower"),
+    Family("gap", r"(?:optimality |opt\. )gaps?", "lower"),
     Family("regret", r"regrets?", "lower"),
     Family("reward", r"rewards?|returns?", "higher"),
     Family("loss", r"loss(?:es)?(?! functions?)", "lower"),
@@ -105,11 +116,13 @@ FAMILIES = (
 VAGUE = frozenset({"score", "loss", "time", "reward", "likelihood", "correlation"})
 
 _MODIFIER = (
-    r"(?:test(?:ing)?|train(?:ing)?|val(?:idation|id|\.)?|dev|held-out|top[- ]?\d+|filtered|raw|balanced|macro"
+    r"(?:test(?:ing)?|train(?:ing)?|val(?:idation|id|\.)?|dev|held-out|top[- ]?\d+|filtered|raw|balanced"
+    r"|macro"
     r"|micro|relative|normali[sz]ed|inference|predictive|reconstruction|robust|clean|median)(?: set)?[ -]"
 )
 _STATED_UNIT = re.compile(
-    r"[(\[](?:in )?([^()\[\],;]{1,20})[)\],;]|\bin (%|per ?cent(?:age)?|[a-z]+(?: ?/ ?| per )[a-z]+|[a-zA-Z]+)"
+    r"[(\[](?:in )?(?![a-z],)([^()\[\],;]{1,20})[)\],;]|\bin (%|per ?cent(?:age)?|[a-z]+(?: ?/ ?"
+    r"| per )[a-z]+|[a-zA-Z]+)"
     r"|(?<![\d. ]) ?(%)|\b(percentage|percent)\b(?! of)"
 )
 _SPELLING = {"percent": "%", "per cent": "%", "percentage": "%", "seconds": "s", "sec": "s", "secs": "s"}
@@ -128,7 +141,10 @@ class Mention(NamedTuple):
 @cache
 def _any_metric() -> re.Pattern[str]:
     families = "|".join(f"({family.pattern})" for family in FAMILIES)
-    return re.compile(rf"(?<![\w-])(?:{_MODIFIER})*(?:{families})(?: ?@ ?\w+)?(?![\w-])", re.IGNORECASE)
+    return re.compile(
+        rf"(?<![\w-])(?:{_MODIFIER})*(?:{families})(?: ?@ ?\w+|-(?:m[ai]cro|test|train|val))?(?![\w-])",
+        re.IGNORECASE,
+    )
 
 
 def find_metrics(text: str) -> list[Mention]:
@@ -146,10 +162,17 @@ def distinct(mentions: Iterable[Mention]) -> list[Mention]:
     return [m for name, m in firsts.items() if name not in VAGUE] or list(firsts.values())
 
 
+def in_lower_case(name: str) -> str:
+    """Abbreviations keep their capitals. Words that were set in small capitals lose them."""
+    plain = (
+        r"\b(?:[A-Z][a-z]{2,}|TEST|TRAIN|VALID|DEV|ERROR|ACCURACY|PRECISION|RECALL|PERPLEXITY|RATE|TIME)\b"
+    )
+    return re.sub(plain, lambda word: word[0].lower(), " ".join(name.split()))
+
+
 def metric_name(mention: Mention) -> str:
-    """In the singular, and in lower case but for abbreviations."""
-    words = (word.lower() if word.istitle() and word.isalpha() else word for word in mention.text.split())
-    return re.sub(r"(?<=rate|rror|core|hood|time)s$", "", re.sub(r"ies$", "y", " ".join(words)))
+    """In the singular."""
+    return re.sub(r"(?<=rate|rror|core|hood|time)s$", "", re.sub(r"ies$", "y", in_lower_case(mention.text)))
 
 
 def stated_units(text: str) -> list[str]:

@@ -5,12 +5,25 @@ import re
 _AUTHOR = r"[A-Z][^\W\d_][\w’'¨´ˇ-]+"
 _YEAR = r"(?:19|20)\d\d[a-z]?"
 CITATION = re.compile(
-    rf"\[\d+(?:\s?[,–-]\s?\d+)*\]|\[[A-Z][\w+]*\d\d[a-z]?\]|\[cite\]|[(\[][^()\[\]]{{0,120}}?[A-Za-z.],? {_YEAR}(?:[;,][^()\[\]]{{0,120}})?[)\]]"
+    rf"\[\d+(?:\s?[,–-]\s?\d+)*\]|\[[A-Z][\w+]*\d\d[a-z]?\]|\[cite\]"
+    rf"|[(\[][^()\[\]]{{0,120}}?[A-Za-z.],? {_YEAR}(?:[;,][^()\[\]]{{0,120}})?[)\]]"
     rf"|{_AUTHOR}(?: et al\.?| (?:and|&) {_AUTHOR})?,? [(\[]{_YEAR}[)\]]|{_AUTHOR} et al\b\.?(?:,? {_YEAR})?"
 )
 # A word with a capital or a digit after its first letter: GCN, ResNet, word2vec, k-NN.
-COINED = r"(?=[\w-]*[^\W\d_])[^\W_][\w-]*?[A-Z\d][\w-]*\+*"
-_MARKS = re.compile(r"\^[^\w\s]+|\^[a-e]\b|[*∗⋆†‡§¶↑↓\ufffd]")
+COINED = r"(?=[\w-]*[^\W\d_])(?>[^\W_][\w-]*?[A-Z\d][\w-]*\+*)"
+DATASET_HEADER = re.compile(
+    r"(data ?-?(sets?|bases?)?|corpus|corpora|benchmarks?|tasks?|games?|env(\.|ironments?)?|domains?"
+    r"|problems?)"
+    r"( names?)?",
+    re.IGNORECASE,
+)
+METHOD_HEADER = re.compile(
+    r"(\w+ )?(methods?|models?|algorithms?|alg\.?|approach(es)?|systems?|networks?|architectures?"
+    r"|classifiers?"
+    r"|techniques?|estimators?|variants?|agents?)( names?)?",
+    re.IGNORECASE,
+)
+_MARKS = re.compile(r"\^(?!−\d)[^\w\s]+|\^[a-e]\b|[*∗⋆†‡§¶↑↓\ufffd]")
 _WORD = re.compile(r"[^\W_]+(?:[-&][^\W_]+)*\+*")
 STOP_WORDS = frozenset(
     "a an and the of on in for with without by to from via as at is are we our ours this that these it its "  # noqa: SIM905
@@ -39,4 +52,4 @@ def clean_label(text: str) -> str:
     uncited = re.sub(r"\(\s*\)|\[\s*\]", "", CITATION.sub("", unmarked))
     if re.fullmatch(r"\W*", uncited):
         uncited = unmarked
-    return " ".join(uncited.replace("^", "").split()).strip(" :,;")
+    return " ".join(re.sub(r"(?<!10)\^", "", uncited).split()).strip(" :,;")

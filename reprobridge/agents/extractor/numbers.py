@@ -9,13 +9,13 @@ from typing import NamedTuple
 from reprobridge.domain.units import parse_unit
 
 DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,15}(?:[.,]\d{1,15})?|\.\d{1,15})"
-NUMBER = rf"[-−–]?{DIGITS}(?:[eE][-−+]?\d{{1,2}}(?!\d)|\s?[×x·*]\s?10\^[-−]?\d{{1,2}}(?!\d))?"
+NUMBER = rf"[-−–]?{DIGITS}(?:[eE]\^?[-−+]?\d{{1,2}}(?!\d)|\s?[×x·*]\s?10\^[-−]?\d{{1,2}}(?!\d))?"
 # U+FFFD is a glyph that a PDF's font does not name. Between a value and a smaller number it is a ±.
 PLUS_MINUS = r"(?:±|\+/?[-−]|\ufffd)"
 UNIT = r"(?:%|[×x](?![a-z])|(?:[nµμum]?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|dB|[KMG]i?B)\b)"
 
 _MARKS = re.compile(
-    r"(?<![×x·*]10)(?<![×x·*] 10)\^(?![±(])[\w,]*|[*∗⋆★†‡§¶•◦○●♦♢⋄♠♣♯↑↓▲▼△▽✓$]+(?! ?10\^)|\^(?=[±(])"
+    r"(?<![×x·*]10)(?<![×x·*] 10)(?<!\de)\^(?![±(])[\w,]*|[*∗⋆★†‡§¶•◦○●♦♢⋄♠♣♯↑↓▲▼△▽✓$]+(?! ?10\^)|\^(?=[±(])"
 )
 _CELL = re.compile(
     rf"(?P<bound>[<>≤≥]|[<>]=)?[~∼≈]?\s?(?P<sign>\+)?(?P<value>{NUMBER})\s?(?P<unit>{UNIT}|[kKMBG]\b)?"
@@ -41,7 +41,7 @@ class Quantity(NamedTuple):
 
 def to_decimal(printed: str) -> Decimal:
     """A comma before exactly three digits groups thousands. Any other is a decimal comma."""
-    text = re.sub(r"\s?[×x·*]\s?10\^", "e", printed.replace("−", "-").replace("–", "-"))
+    text = re.sub(r"\s?[×x·*]\s?10\^|[eE]\^", "e", printed.replace("−", "-").replace("–", "-"))
     grouped = re.match(r"-?[1-9]\d{0,2}(,\d{3})+(?!\d)", text)
     return Decimal(text.replace(",", "" if grouped else "."))
 
@@ -104,7 +104,11 @@ def header_depth(rows: Sequence[Sequence[str]]) -> int:
             not fractional[depth] and bool(later) and 2 * sum(map(bool, later)) > len(later)
         )
         worded = sum(not is_blank(text) for text in rows[depth]) > 2 * len(row) + 1 and not fractional[depth]
+        # Headers that tell all columns apart need no further row.
+        complete = depth > 0 and len(set(filter(None, rows[depth - 1]))) >= len(rows[-1]) - 1 > 1
+        whole_above_fractions &= not (complete and len(set(rows[depth - 1][1:])) >= len(rows[depth][1:]))
         titles_the_columns = depth == 0 and len(rows) > 1 and len(rows[0]) > 2
+        titles_the_columns &= 2 * fractional[0] < len(rows[0]) or _rising(row)
         if not (titles_the_columns or (depth < 4 and (worded or (whole_above_fractions and _rising(row))))):
             return depth
     return len(rows)

@@ -19,18 +19,23 @@ from reprobridge.agents.extractor.statements import SHAPES, Statement
 from reprobridge.domain.claims import Claim
 
 _WORTH_READING = re.compile(r"\d|outperform|beats|surpass| than ")
+_AXIS_TICKS = re.compile(r"(?:[\d.]+ ){4}")
 _LONGEST_SENTENCE = 1000
 _OTHERS_WORK = re.compile(r"related work|background|prior work|previous work|acknowledg", re.IGNORECASE)
 _WE = re.compile(r"\b(?:we|our|ours|proposed|this (?:paper|work|method|model|approach))\b", re.IGNORECASE)
 # What follows these words is another's result, a plan or a supposition.
 _NOT_CLAIMED = re.compile(
-    r"\b(?:compared (?:to|with)|vs\.?|versus|whereas|while|over the|previous(?:ly)?|prior|existing|baselines?|they|their"
-    r"|if|would|could|might|suppose|assum\w+|until|target|aim|expect\w*|not|never|cannot|fails?|we (?:set|use|choose|stop))\b",
+    r"\b(?:compared (?:to|with)|vs\.?|versus|whereas|while|over the|previous(?:ly)?|prior|existing"
+    r"|baselines?|they|their"
+    r"|if|would|could|might|suppose|assum\w+|until|target|aim|expect\w*|not|never|cannot|fails?|we (?:set"
+    r"|use|choose|stop))\b",
     re.IGNORECASE,
 )
 _CONDITION = re.compile(
-    r"\b(?:(?:with(?:out)?|using|when|after|under|given) (?!an? (?:\S+ ){0,2}of\b|respect)|on (?:a single|one|an? \S+ [GC]PU)\b|at (?=batch|\d))"
-    r"(?:(?! and | while | which | but | than | on | (?:achiev|reach|obtain)\w+)(?:[^,;.():]|[.,](?=\d))){0,80}"
+    r"\b(?:(?:with(?:out)?|using|when|after|under|given) (?!an? (?:\S+ ){0,2}of\b|respect)|on (?:a single"
+    r"|one|an? \S+ [GC]PU)\b|at (?=batch|\d))"
+    r"(?:(?! and | while | which | but | than | on | (?:achiev|reach|obtain)\w+)(?:[^,;.():]"
+    r"|[.,](?=\d))){0,80}"
 )
 _SUBJECT = re.compile(
     r"(?:^|, | that )(?:(?:[Tt]he|[Aa]n?|[Oo]ur) )?((?:[\w+-]+ ){0,2}?[\w+-]+) (?:\w+ly )?"
@@ -53,7 +58,7 @@ def prose_candidates(context: Context, tabled: Sequence[Candidate]) -> Iterator[
     for sentence in context.sentences:
         if len(sentence.text) > _LONGEST_SENTENCE or not _WORTH_READING.search(sentence.text):
             continue
-        if _OTHERS_WORK.search(sentence.passage.section):
+        if _OTHERS_WORK.search(sentence.passage.section) or _AXIS_TICKS.search(sentence.text):
             continue
         statements = [statement for shape in SHAPES for statement in shape(sentence.text)]
         if any(statement.kind == "ratio" for statement in statements):
@@ -91,7 +96,8 @@ def _candidate(
         return None
     claim = _claim(statement, sentence, method or context.methods.main, dataset)
     complete = claim.dataset is not None and claim.method is not None
-    weight = (9.5 if section == ABSTRACT else 5 + complete) - 2 * (statement.kind == "comparison")
+    vague = claim.dataset is None or bool(_VAGUE_RIVAL.search(claim.baseline or ""))
+    weight = (9.5 - 2 * vague if section == ABSTRACT else 4 + complete) - 2 * (statement.kind == "comparison")
     tier = (
         Tier.HEADLINE
         if not sentence.passage.appendix and (complete or section == ABSTRACT)

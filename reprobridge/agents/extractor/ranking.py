@@ -14,10 +14,9 @@ from reprobridge.domain import limits
 from reprobridge.domain.claims import Claim
 
 MOST_HEADLINES = 10
-FEWEST_HEADLINES = 4
 # A claim that weighs this much less than the first is no headline, even if there is room.
 _HEADLINE_RANGE = 3.5
-# What each earlier claim of the same table takes off the next, so that one large table does not fill the list.
+# What each earlier claim of the same table takes off the next, so that no table fills the list.
 _CROWDING = 0.1
 # What each earlier table takes off: papers put their main result first.
 _LATER_TABLE = 0.3
@@ -54,4 +53,4 @@ def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
 def _headline_count(ranked: Sequence[Candidate]) -> int:
     own = [candidate for candidate in ranked if candidate.tier != Tier.BASELINE]
     leading = [c for c in own if c.tier == own[0].tier and c.weight > own[0].weight - _HEADLINE_RANGE]
-    return min(max(len(leading), FEWEST_HEADLINES), MOST_HEADLINES, len(own))
+    return min(len(leading), MOST_HEADLINES)

@@ -7,22 +7,40 @@ from typing import NamedTuple
 from reprobridge.agents.extractor.candidates import Context
 from reprobridge.agents.extractor.captions import Surroundings
 from reprobridge.agents.extractor.cells import Labelled, Level
-from reprobridge.agents.extractor.metrics import Family, distinct, find_metrics, metric_name, stated_units
-from reprobridge.agents.extractor.names import clean_label
+from reprobridge.agents.extractor.metrics import (
+    Family,
+    distinct,
+    find_metrics,
+    in_lower_case,
+    metric_name,
+    stated_units,
+)
+from reprobridge.agents.extractor.names import DATASET_HEADER, METHOD_HEADER, clean_label
 from reprobridge.agents.extractor.numbers import parse_quantities
-from reprobridge.agents.extractor.roles import METHOD_HEADER, SPLIT, Role, assign_roles, names_metric
+from reprobridge.agents.extractor.roles import SPLIT, Role, assign_roles, names_metric
 
 # Labels of numbers that describe the data, the model or the table itself.
 _NO_RESULT = re.compile(
-    r"(#|no\. |nb\.? |num(ber|\.)? ).*|.*\b(param(eter)?s?|[gm]?flops|macs|p-? ?values?|w/t/l|wins?(?! rate)|ranks?)\b.*"
-    r"|((avg|average|total|max|min|mean)\.? )?(#\w+|nodes|edges|vertices|classes|features|graphs|instances|samples"
-    r"|examples|attributes|tokens|words|users|items|dim(ension)?s?|(\w+ )?size|depth|layers|epochs|year|lr|density"
-    r"|learning rate|dropout rate|weight decay|momentum|vocab\w*)\.?( \(.*\))?"
-    r"|(rel(ative|\.)? )?(∆|Δ|gains?\b|improv|impr?\b|diff(erence|\.)?$).*",
+    r"(#|no\. |nb\.? |num(ber|\.)? ).*|.*#|.*\b(param(eter)?s?|[gm]?flops|macs|p-? ?values?|w/t/l"
+    r"|wins?(?! rate)|ranks?(?![ -]\d))\b.*"
+    r"|((avg|average|total|max|min|mean)\.? )?(#\w+|nodes|edges|vertices|classes|features|graphs"
+    r"|instances|samples"
+    r"|examples|attributes|tokens|words|users|items|dim(ension)?s?|(\w+ )?size|depth|layers|epochs|year"
+    r"|lr|density"
+    r"|learning rate|dropout rate|weight decay|momentum|vocab\w*)\.?( \(.*\))?",
+    re.IGNORECASE,
+)
+# Labels of numbers that were worked out from the table's other numbers.
+_DERIVED = re.compile(
+    r"(rel(ative|\.)? |% ?)?(∆|Δ|gains?\b|improv|impr?\b|diff(erence|\.)?$|vs\.? |standard dev|worst$).*",
     re.IGNORECASE,
 )
 _AGGREGATE = re.compile(r"(max|min|avg|average|mean|median|total|std)\.?", re.IGNORECASE)
 _NOT_OF_THE_NAME = re.compile(r"\b(avg\.?|and std\.? \w+)(?= |$)|[(\[][^()]*[)\]]|%|±.*", re.IGNORECASE)
+# The header of a column that numbers the rows, or gives each method's size or year.
+_ROW_FACT = re.compile(r"|#|no\.?|id|year|size|.*param.*", re.IGNORECASE)
+_SPLIT_WORD = re.compile(rf"^{SPLIT.pattern} ", re.IGNORECASE)
+_FORMULA = re.compile("[\u0300-\u036f∑\ufffd]")
 _TICKS = ("✓", "✔", "√", "X", "yes", "Yes")
 
 
@@ -46,18 +64,26 @@ def read_results(cells: Sequence[Labelled], around: Surroundings, context: Conte
         cells,
         context.datasets,
         context.methods,
-        has_dataset=len(around.datasets) == 1,
+        has_dataset=around.one_dataset,
         has_metric=bool(around.metrics),
     )
+    labels = {text for cell in cells for level, text in cell.labels.items() if roles[level] == "metric"}
+    named = sum(any(m.family.better for m in find_metrics(text)) for text in labels)
+    if 2 * named >= len(labels) > 1 and not any(map(SPLIT.fullmatch, labels)):
+        # The table names its metrics, so a label beside them is another metric, and not the caption's.
+        around = around._replace(metrics=(), likely_metric=None)
     results = [_result(cell, roles, around, context) for cell in cells]
     return [result for result in results if not _AGGREGATE.fullmatch(result.method)]
 
 
 def _describes(cell: Labelled) -> bool:
     return any(
-        _NO_RESULT.fullmatch(clean_label(text))
-        and not names_metric(text)
-        and _can_name_a_quantity(level, text)
+        _DERIVED.fullmatch(clean_label(text))
+        or (
+            _NO_RESULT.fullmatch(clean_label(text))
+            and not names_metric(text)
+            and _can_name_a_quantity(level, text)
+        )
         for level, text in cell.labels.items()
     )
 
@@ -79,11 +105,22 @@ def _result(cell: Labelled, roles: dict[Level, Role], around: Surroundings, cont
         guessed.append("data set")
     metric = " ".join(said["metric"])
     mentions = distinct(find_metrics(metric))
+    if (
+        len(around.metrics) == 1
+        and [m.family.better for m in mentions] == [None]
+        and mentions[0].family.share
+    ):
+        # "Top-1" leaves it to the caption whether it is an accuracy or an error.
+        mentions = []
     if not mentions and (not metric or SPLIT.fullmatch(metric) or len(around.metrics) == 1):
         mentions = list(around.metrics[:1]) or ([around.likely_metric] if around.likely_metric else [])
         if mentions and len(around.metrics) != 1:
             guessed.append("metric")
-        metric = " ".join((metric, *map(metric_name, mentions)))
+        names = map(metric_name, mentions)
+        # The label's "Train" overrules the caption's "test error".
+        metric = " ".join(
+            (metric, *(_SPLIT_WORD.sub("", name) if SPLIT.fullmatch(metric) else name for name in names))
+        )
     return Result(
         source=cell,
         method=" ".join(said["method"]),
@@ -98,7 +135,20 @@ def _result(cell: Labelled, roles: dict[Level, Role], around: Surroundings, cont
 def _label_parts(level: Level, text: str, role: Role, context: Context) -> list[tuple[Role, str]]:
     """One label can depart from its level, or name two things, as "MNIST error" does."""
     label = clean_label(text)
-    if not level.in_rows and METHOD_HEADER.fullmatch(label) and " " not in label:
+    if (
+        not level.in_rows
+        and " " not in label
+        and (METHOD_HEADER.fullmatch(label) or DATASET_HEADER.fullmatch(label))
+    ):
+        return []
+    if (
+        role == "condition"
+        and level.in_rows
+        and parse_quantities(label)
+        and _ROW_FACT.fullmatch(level.header)
+    ):
+        return []
+    if role == "method" and _FORMULA.search(label) and level.position > 0:
         return []
     if text in _TICKS and level.header:
         return [("method", f"+ {clean_label(level.header)}")]
@@ -110,8 +160,8 @@ def _label_parts(level: Level, text: str, role: Role, context: Context) -> list[
             return [("metric", label)]
         rest = (label[: found[0].start] + label[found[0].end :]).strip(" ,:-")
         return [("dataset", found[0].name), ("metric", re.sub(r"^\((.*)\)$", r"\1", rest))]
-    if role == "dataset" or context.datasets.knows(label):
-        return [("dataset", re.sub(r" (?i:data ?set)$", "", label))]
+    if role == "dataset" or (context.datasets.knows(label) and not (level.in_rows and level.header)):
+        return [("dataset", re.sub(r"(?i) data ?set$| ?\([^()]*[±%][^()]*\)", "", label))]
     if role == "condition" and level.header and parse_quantities(label):
         return [(role, f"{clean_label(level.header)} = {label}")]
     return [(role, label)]
@@ -120,7 +170,8 @@ def _label_parts(level: Level, text: str, role: Role, context: Context) -> list[
 def _metric_name(text: str) -> str | None:
     def kept(part: re.Match[str]) -> str:
         bracket = part[0][0] in "([" and not stated_units(part[0])
+        if bracket and SPLIT.fullmatch(part[0][1:-1]):
+            return part[0][1:-1]
         return part[0] if bracket and find_metrics(part[0]) and not find_metrics(text[: part.start()]) else ""
 
-    words = _NOT_OF_THE_NAME.sub(kept, text).split()
-    return " ".join(word.lower() if word.istitle() and len(word) > 2 else word for word in words) or None
+    return in_lower_case(_NOT_OF_THE_NAME.sub(kept, text)) or None

@@ -5,21 +5,22 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from reprobridge.agents.extractor.cells import Labelled, Level
-from reprobridge.agents.extractor.datasets import DATASET_HEADER, Datasets
+from reprobridge.agents.extractor.datasets import Datasets
 from reprobridge.agents.extractor.methods import OURS, Methods
 from reprobridge.agents.extractor.metrics import VAGUE, find_metrics
-from reprobridge.agents.extractor.names import CITATION, clean_label, words_of
+from reprobridge.agents.extractor.names import CITATION, DATASET_HEADER, METHOD_HEADER, clean_label, words_of
 from reprobridge.agents.extractor.numbers import parse_quantities
 
 Role = Literal["method", "dataset", "metric", "condition"]
 
-METHOD_HEADER = re.compile(
-    r"(\w+ )?(methods?|models?|algorithms?|alg\.?|approach(es)?|systems?|networks?|architectures?|classifiers?"
-    r"|techniques?|estimators?|variants?|agents?)( names?)?",
+SPLIT = re.compile(r"(test(ing)?|train(ing)?|val(id(ation)?)?|dev|mean|median|best)\.?( set)?", re.IGNORECASE)
+_ASSIGNMENT = re.compile(r"\S{1,12} ?[=<>≤≥] ?\S+|\d+%? ?[- ]?[a-z]+|[\d.]+ ?% \w+|\d+ ?[x×] ?\d+|\d+-way.*")
+# The header of a column that, beside the column of methods, is part of their names.
+_PART_HEADER = re.compile(
+    r".{0,3}|(\w+ )?(backbone|base|encoder|decoder|controller|loss|objective|kernel|pooling|description)s?",
     re.IGNORECASE,
 )
-SPLIT = re.compile(r"(test(ing)?|train(ing)?|val(id(ation)?)?|dev|mean|median|best)\.?( set)?", re.IGNORECASE)
-_ASSIGNMENT = re.compile(r"\S{1,12} ?[=<>≤≥] ?\S+|\d+%? ?[- ]?[a-z]+|\d+ ?[x×] ?\d+|\d+-way.*")
+_OF_A_METRIC = re.compile(r"[%↑↓]|\.$")
 
 
 def names_metric(label: str) -> bool:
@@ -40,6 +41,16 @@ def assign_roles(
             if text not in labels.setdefault(level, []):
                 labels[level].append(text)
     roles = {level: role for level in labels if (role := _evident(level, labels[level], datasets, methods))}
+    _keep_one_dataset_axis(roles, labels, datasets)
+    headed = [n.position for n in labels if n not in roles and METHOD_HEADER.fullmatch(n.header)]
+    for level in labels:
+        part_of_one = (
+            has_dataset and level.header.lower().startswith("task") and roles.get(level) == "dataset"
+        )
+        aside = level.in_rows and level.position not in headed and not _PART_HEADER.fullmatch(level.header)
+        aside &= not DATASET_HEADER.fullmatch(level.header) or has_dataset or "dataset" in roles.values()
+        if part_of_one or (headed and level not in roles and aside):
+            roles[level] = "condition"
     open_levels = [level for level in labels if level not in roles]
     by_axis = {
         in_rows: max(_method_evidence(n, labels[n], methods) for n in open_levels if n.in_rows == in_rows)
@@ -51,8 +62,29 @@ def assign_roles(
         if on_axis and (level.in_rows or _is_best_header(level, open_levels, labels, methods)):
             roles[level] = "method"
         else:
-            roles[level] = _remaining(level, roles, has_dataset, has_metric)
+            measures = _share(labels[level], _OF_A_METRIC.search) > 0.5
+            groups_methods = on_axis and not level.in_rows and all(label.islower() for label in labels[level])
+            roles[level] = (
+                "condition"
+                if groups_methods
+                else _remaining(level, roles, has_dataset or measures, has_metric)
+            )
     return roles
+
+
+def _keep_one_dataset_axis(
+    roles: dict[Level, Role], labels: dict[Level, list[str]], datasets: Datasets
+) -> None:
+    """Data sets stand down the side or across the top, never both."""
+    known = {
+        level: _share(labels[level], lambda text: _is_dataset(clean_label(text), datasets))
+        for level, role in roles.items()
+        if role == "dataset"
+    }
+    surest = max(known, key=lambda level: (known[level], len(labels[level])), default=None)
+    for level in known:
+        if surest and level.in_rows != surest.in_rows:
+            del roles[level]
 
 
 def _share(labels: Sequence[str], test: Callable[[str], object]) -> float:
@@ -61,6 +93,12 @@ def _share(labels: Sequence[str], test: Callable[[str], object]) -> float:
 
 def _evident(level: Level, labels: Sequence[str], datasets: Datasets, methods: Methods) -> Role | None:
     cleaned = [clean_label(label) for label in labels]
+    if (
+        not level.in_rows
+        and all(DATASET_HEADER.fullmatch(text) or METHOD_HEADER.fullmatch(text) for text in cleaned)
+        and len(cleaned) == 1
+    ):
+        return "condition"
     if METHOD_HEADER.fullmatch(level.header) and _share(cleaned, datasets.knows) < 0.5:
         return None
     if _share(labels, names_metric) >= 0.5 or set(labels) >= {"P", "R"}:
@@ -71,7 +109,8 @@ def _evident(level: Level, labels: Sequence[str], datasets: Datasets, methods: M
         return "metric"
     if any(OURS.search(label) for label in labels):
         return None
-    if _share(cleaned, lambda text: _is_dataset(text, datasets)) >= 0.4:
+    known = _share(cleaned, lambda text: _is_dataset(text, datasets))
+    if known >= 0.4 or (known >= 0.2 and max(map(methods.weight, labels)) < 2.5):
         return "dataset"
     named = DATASET_HEADER.fullmatch(level.header) and _share(labels, CITATION.search) < 0.2
     return "dataset" if named and max(map(methods.weight, labels)) < 5 else None

@@ -58,7 +58,7 @@ def _ids(claim: Claim) -> list[str]:
     conditions = " ".join(words for words in claim.qualifiers if _slug(words) not in _slug(claim.method))
     if claim.kind != "point" or not _table(claim).lower().startswith("table"):
         conditions = mask_numbers(conditions)
-    longer = ([], [claim.metric], [conditions], [claim.metric, conditions])
+    longer: tuple[list[str | None], ...] = ([], [claim.metric], [conditions], [claim.metric, conditions])
     names = ("-".join(dict.fromkeys(filter(None, (*parts, *map(_slug, more))))) for more in longer)
     return [name[:90].strip("-") or "result" for name in names]
 

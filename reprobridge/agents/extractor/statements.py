@@ -25,44 +25,63 @@ class Statement(NamedTuple):
 
 
 _AMOUNT = re.compile(
-    rf"(?<![\w.^@=/-]){NUMBER}(?: ?%)?(?: ?\(?{PLUS_MINUS} ?{NUMBER}\)?)?(?: ?{UNIT}| per ?cent\b| (?:nats|bits)\b(?![/ ]?(?:/|per)))?(?![\w^]|[.,]\d|-[A-Za-z])"
+    rf"(?<![\w.^@=/-]){NUMBER}(?: ?%)?(?: ?\(?{PLUS_MINUS} ?{NUMBER}\)?)?(?: ?{UNIT}| per ?cent\b| (?:nats"
+    rf"|bits)\b(?![/ ]?(?:/|per)))?(?![\w^]|[.,]\d|-[A-Za-z])"
 )
-_AT_LEAST = r"at least|no (?:less|lower) than|(?:more|greater|higher|better) than|above|over|exceed(?:s|ing)?|in excess of|[>≥]"
+_AT_LEAST = (
+    r"at least|no (?:less|lower) than|(?:more|greater|higher|better) than|above|over|exceed(?:s|ing)?"
+    r"|in excess of|[>≥]"
+)
 _AT_MOST = r"at most|no (?:more|higher) than|(?:less|lower|smaller) than|below|under|within|[<≤]"
 _BOUND = re.compile(rf"(?:({_AT_LEAST})|({_AT_MOST})) ?(?:an? )?$")
-_HEDGE = r"(?:(?:only|just|about|around|approximately|roughly|nearly|almost|always|consistently|still|an?) |[~∼≈] ?)*"
+_HEDGE = (
+    r"(?:(?:only|just|about|around|approximately|roughly|nearly|almost|always|consistently|still|an?) "
+    r"|[~∼≈] ?)*"
+)
 _VERB = (
     r"is|was|are|were|reach(?:es|ed)?|stays?|remains?|lies|ranges?|ranging|varies|(?:drops?|falls?|rises?) to"
 )
 # What may stand between a metric and its value: "accuracy on MNIST is", "error of", "AUC =".
 _METRIC_THEN_VALUE = re.compile(
-    rf"(?: (?:scores?|rates?|values?))?(?: \([^()]{{1,20}}\))?(?: (?:of|on|for) (?:[^\s,;]+ ){{0,5}}?[^\s,;]+)??"
+    rf"(?: (?:scores?|rates?|values?))?(?: \([^()]{{1,20}}\))?(?: (?:of|on"
+    rf"|for) (?:[^\s,;]+ ){{0,5}}?[^\s,;]+)??"
     rf"(?: (?:of|{_VERB}|to)|:| ?=)? ?{_HEDGE}(?:(?:{_AT_LEAST}|{_AT_MOST}|between|from) ?)?"
 )
 _VALUE_THEN_METRIC = re.compile(r" (?:(?:in|of|mean|average|overall|classification|absolute|word) ){0,2}")
 _JOINED = re.compile(r"(?: (?:on|for) (?:the )?(?:[^\s,]+ ){0,3}?[^\s,]+)?(?:,? and|,) ")
+# "top-1 and top-5 error rates of 37% and 17%"
+_SHARED_NOUN = re.compile(r"\b([\w-]+) and ([\w-]+) (?=err|acc|loss|perpl)")
 _RANGE = re.compile(r" ?[–-] ?| to | and ")
 _CHANGE_BEFORE = re.compile(
-    r"\b(?:by|(?:improvement|gain|increase|reduction|decrease|drop|margin|boost|gap|difference|loss)s? (?:in \S+ )?of)"
-    rf" {_HEDGE}(?:(?:up to|{_AT_LEAST}) )?$|\b(?:improvement|gain|increase|reduction|decrease|drop)s? (?:in|of) (?:\S+ ){{1,3}}of $"
+    r"\b(?:by|(?:improvement|gain|increase|reduction|decrease|drop|margin|boost|gap|difference"
+    r"|loss)s? (?:in \S+ )?of)"
+    rf" {_HEDGE}(?:(?:up to|{_AT_LEAST}) )?$|\b(?:improvement|gain|increase|reduction|decrease"
+    rf"|drop)s? (?:in|of) (?:\S+ ){{1,3}}of {_HEDGE}$"
 )
 _CHANGE_AFTER = re.compile(
-    r"(?: \S+){0,3}? (?:improvements?|gains?|increase|reduction|decrease|drop|boost|higher|lower|better|worse|more|less)\b"
+    r"(?: \S+){0,3}? (?:improvements?|gains?|increase|reduction|decrease|drop|boost|higher|lower|better"
+    r"|worse|more|less)\b"
     r"| (?:points?|relative|absolute improvement|of the|confidence)\b"
 )
-_RIVAL = rf"(?:the |an? |its |that of )?((?:{COINED}|[\w-]+)(?: (?!on |in |at |for |with |and |while |when |by |to |using |under |across |without )[\w+-]+){{0,3}})"
+_RIVAL = (
+    rf"(?:the |an? |its |that of )?((?:{COINED}|[\w-]+)(?: (?!on |in |at |for |with |and |while |when |by "
+    rf"|to |using |under |across |without )[\w+-]+){{0,3}})"
+)
 _RATIO = re.compile(
     rf"(?<![\w.–-])(?P<number>{NUMBER}) ?(?:×|x\b|times\b|-fold\b) ?(?:as )?"
     r"(?P<what>faster|fast|speed-? ?up|slower|smaller|less memory|higher throughput)"
     rf"(?:[^.;]{{0,40}}? (?:than|over|as|compared (?:to|with)|relative to) {_RIVAL})?"
 )
 _RATIO_AFTER = re.compile(
-    rf"(?P<what>speed-? ?up|faster) (?:of|by a factor of|factor of) {_HEDGE}(?:(?:up to|{_AT_LEAST}) )?(?P<number>{NUMBER}) ?(?:×|x\b|times\b)?"
+    rf"(?P<what>speed-? ?up|faster) (?:of|by a factor of|factor of) {_HEDGE}(?:(?:up to"
+    rf"|{_AT_LEAST}) )?(?P<number>{NUMBER}) ?(?:×|x\b|times\b)?"
     rf"(?:[^.;]{{0,40}}? (?:than|over|compared (?:to|with)|relative to) {_RIVAL})?"
 )
 _BEATS = re.compile(
-    r"\b(?:outperforms|outperformed(?! by)|beats|surpasses|(?:is|was) (?:\w+ly )?(?:more accurate|(?P<fast>faster)) than"
-    rf"|performs (?:\w+ly )?better than|(?:has|achieves|gives) (?:an? )?(?:\w+ly )?(?:higher|lower|better) [\w -]{{2,25}} than) {_RIVAL}"
+    r"\b(?:outperforms|outperformed(?! by)|beats|surpasses|(?:is|was) (?:\w+ly )?(?:more accurate"
+    r"|(?P<fast>faster)) than"
+    rf"|performs (?:\w+ly )?better than|(?:has|achieves|gives) (?:an? )?(?:\w+ly )?(?:higher|lower"
+    rf"|better) [\w -]{{2,25}} than) {_RIVAL}"
 )
 
 
@@ -97,6 +116,11 @@ def _measurements(sentence: str) -> Iterator[Statement]:
             _JOINED.fullmatch(links[n]) or _RANGE.fullmatch(links[n]) or _follows_metric(links[n], named[n])
         ):
             named[n], named[n + 1] = named[n] or named[n + 1], named[n + 1] or named[n]
+    if (shared := _SHARED_NOUN.search(sentence)) and len(
+        paired := [n for n, m in enumerate(named) if m and m.start == shared.start(2)]
+    ) == 2:
+        first = named[paired[0]]
+        named[paired[0]] = first and first._replace(text=first.text.replace(shared[2], shared[1]))
     upper_end = -1
     for n, ((found, quantity), metric) in enumerate(zip(amounts, named, strict=True)):
         before, after = sentence[: found.start()], sentence[found.end() :]

@@ -1,4 +1,4 @@
-"""The LaTeX sources in a tar, gzip or zip file. They are read into memory: nothing is ever unpacked to disk."""
+"""The LaTeX sources in a tar, gzip or zip file, read into memory: nothing is ever unpacked to disk."""
 
 import gzip
 import io

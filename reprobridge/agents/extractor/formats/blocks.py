@@ -37,6 +37,10 @@ class Block:
     def right(self) -> float:
         return max(line.right for line in self.lines)
 
+    @property
+    def columned(self) -> bool:
+        return any(line.gapped for line in self.lines)
+
     def distance(self, other: "Block") -> float:
         """The white space between the two, from top to bottom."""
         return max(self.top - other.bottom, other.top - self.bottom, 0)
@@ -51,7 +55,7 @@ def split_blocks(page: Page, body_size: float) -> list[Block]:
             last.lines.append(line)
         else:
             blocks.append(Block(kind, [line]))
-    return _with_titles_inside_tables(blocks)
+    return _with_titles_inside_tables(_with_tables_whole(blocks, page))
 
 
 def _kind(line: Line, body_size: float) -> BlockKind:
@@ -108,7 +112,7 @@ def _beside(block: Block, line: Line) -> bool:
     """Whether the line begins a second table to the right of a finished one."""
     rows = {round(known.baseline) for known in block.lines}
     climbs = line.baseline < block.lines[-1].baseline - 2 * line.size
-    return len(rows) > 2 and climbs and line.left > block.right and any(n.gapped for n in block.lines)
+    return len(rows) > 2 and climbs and line.left > block.right and block.columned
 
 
 def _ruled_between(above: Line, below: Line, page: Page) -> bool:
@@ -120,6 +124,40 @@ def _ruled_between(above: Line, below: Line, page: Page) -> bool:
     )
 
 
+def _with_tables_whole(blocks: list[Block], page: Page) -> list[Block]:
+    merged: list[Block] = []
+    for block in blocks:
+        while merged and block.kind == "rest" and _begins(merged[-1], block, page):
+            block = Block("rest", [*merged.pop().lines, *block.lines])
+        merged.append(block)
+    return merged
+
+
+def _begins(first: Block, rest: Block, page: Page) -> bool:
+    """Whether two blocks that were set one after the other are one table.
+
+    A label beside several rows is set before them and lower down, which cuts their table in two.
+    """
+    if not rest.columned:
+        return False
+    size = rest.lines[-1].size
+    shared = min(first.right, rest.right) - max(first.left, rest.left)
+    wider = max(first.right - first.left, rest.right - rest.left)
+    adjoining = shared > 0.6 * wider and first.distance(rest) < 1.5 * size
+    if first.kind in ("paragraph", "heading"):
+        # A row of headers can look like a sentence or a heading, but it stands under the table's top rule.
+        ruled = any(
+            0 < first.top - rule.y + 2 < size and rule.left < first.left < first.right < rule.right + 1
+            for rule in page.rules
+        )
+        return len(first.lines) == 1 and adjoining and ruled
+    beside = (
+        rest.top < first.top and first.bottom < rest.bottom and -6 * size < shared and first.left < rest.left
+    )
+    label = beside and len(first.lines) < 4 and not first.columned
+    return first.kind == "rest" and (label or (adjoining and first.columned))
+
+
 def _with_titles_inside_tables(blocks: list[Block]) -> list[Block]:
     """One line of words, tight between two parts of a table, is a row of it."""
     merged: list[Block] = []
@@ -127,7 +165,7 @@ def _with_titles_inside_tables(blocks: list[Block]) -> list[Block]:
         if len(merged) > 1 and block.kind == merged[-2].kind == "rest" and len(merged[-1].lines) == 1:
             above, title = merged[-2:]
             tight = max(above.distance(title), title.distance(block)) < 1.1 * title.lines[0].size
-            tabular = any(line.gapped for line in above.lines) and any(line.gapped for line in block.lines)
+            tabular = above.columned and block.columned
             if title.kind in ("paragraph", "heading") and tight and tabular:
                 above.lines += [*merged.pop().lines, *block.lines]
                 continue

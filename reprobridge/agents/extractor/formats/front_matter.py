@@ -18,7 +18,7 @@ _DATES = (
     re.compile(rf"(?:[Pp]ublished(?: online| on)?|[Dd]ated?):?\s+({_DATE})"),
     re.compile(rf"^({_DATE})$", re.MULTILINE),
     re.compile(
-        rf"(?:Proceedings of|Published (?:as|in)|Conference on|Copyright|©)[^\n]*?\n?.*?\b({_YEAR})\b"
+        rf"(?:Proceedings of|Published (?:as|in)|Conference\b|PMLR|Copyright|©)[^\n]*?\n?.*?\b({_YEAR})\b"
     ),
 )
 

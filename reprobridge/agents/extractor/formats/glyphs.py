@@ -105,7 +105,7 @@ def _line(run: list[Word]) -> Line | None:
 
 
 def _word(letters: list[Word]) -> Word:
-    """A raised part begins with ^, and a lowered part after a digit with _, so that neither joins a number."""
+    """A raised part begins with ^, and a lowered one after a digit with _, so neither joins a number."""
     main = max(letters, key=lambda letter: round(letter.size))
     text, was_small = "", False
     for letter in letters:

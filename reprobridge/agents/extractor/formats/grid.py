@@ -2,7 +2,9 @@
 
 import re
 import statistics
+from bisect import bisect
 from collections.abc import Sequence
+from itertools import groupby, pairwise
 
 from reprobridge.agents.extractor.formats.lines import Rule, Word
 from reprobridge.agents.extractor.formats.spans import Interval, centred_spans, overlap
@@ -21,7 +23,7 @@ _MOST_ROWS, _MOST_COLUMNS = 150, 40
 
 def build_grid(words: Sequence[Word], rules: Sequence[Rule] = ()) -> list[list[Cell]]:
     em = statistics.median(word.size for word in words)
-    lines = _rows(words, em)
+    lines = _below_top_rule(_rows(words, em), rules, em)
     rows = _with_spreads_joined([_phrases(line) for line in lines])
     depth = header_depth([[word.text for word in row] for row in rows])
     valued = [row for row in rows[depth:] if _has_values(row)]
@@ -34,8 +36,48 @@ def build_grid(words: Sequence[Word], rules: Sequence[Rule] = ()) -> list[list[C
     stubs = next(
         (n for n, column in enumerate(columns) if 2 * _count_values(column, valued) > len(valued)), 0
     )
-    head = [_header(_phrases(line, columns), columns, stubs, rules, em) for line in lines[:depth]]
+    # One phrase alone under headers that are complete is the title of the first group of rows.
+    if depth > 1 and len(rows[depth - 1]) == 1 and len(rows[depth - 2]) >= len(columns) - stubs > 1:
+        depth -= _column_of(rows[depth - 1][0], columns) < stubs or _has_twin(
+            rows[depth - 1][0], rows[depth:], em
+        )
+    head: list[list[Cell]] = []
+    for line in reversed(lines[:depth]):
+        phrases = _phrases(line, columns)
+        head.insert(0, _header(phrases, columns, stubs, rules, em, _groups(head, stubs)))
     return head + _body(rows[depth:], columns, stubs, rules, em)
+
+
+def _below_top_rule(lines: list[Row], rules: Sequence[Rule], em: float) -> list[Row]:
+    """What stands above a table's top rule is the end of a formula or a paragraph."""
+    left, right = lines[-1][0].left, lines[-1][-1].right
+    top, bottom = lines[0][0].baseline - 2 * em, lines[-1][0].baseline + em
+    heights = sorted(
+        {
+            round(r.y / em) * em: r.y
+            for r in rules
+            if r.left <= left + em and r.right >= right - em and top < r.y < bottom
+        }.values()
+    )
+    below = [line for line in lines if heights and line[0].baseline > heights[0]]
+    headed = len(heights) > 2 and below and not _has_values(below[0]) and len(_phrases(below[0])) > 1
+    loose = any(
+        len(_phrases(line)) == 1 or "=" in {w.text for w in line} for line in lines[: len(lines) - len(below)]
+    )
+    return below if headed and loose and len(lines) - len(below) > 1 else lines
+
+
+def _has_twin(title: Word, rows: Sequence[Row], em: float) -> bool:
+    return any(
+        len(row) == 1 and abs(row[0].centre - title.centre) < em and not _has_values(row) for row in rows
+    )
+
+
+def _groups(head: Sequence[Sequence[Cell]], stubs: int) -> list[range]:
+    """The runs of columns into which the nearest full row of headers falls by repeating its first label."""
+    labels = next((texts for row in head if all(texts := [cell.text for cell in row[stubs:]])), [])
+    starts = [n for n, text in enumerate(labels) if text == labels[0] and (n == 0 or labels[n - 1] != text)]
+    return [range(*ends) for ends in pairwise([*starts, len(labels)])] if labels else []
 
 
 def _extent(word: Word) -> Interval:
@@ -85,7 +127,7 @@ def _parted(before: Word, word: Word, columns: Sequence[Interval]) -> bool:
 
 def _belongs(before: Word, word: Word) -> bool:
     gap = (word.left - before.right) / max(before.size, word.size)
-    if _REFERENCE.fullmatch(word.text):
+    if _REFERENCE.fullmatch(word.text) or (before.text.endswith(("×", "·")) and word.text.startswith("10^")):
         return True
     if parse_quantities(before.text):
         if _SPREAD.fullmatch(word.text):
@@ -135,13 +177,21 @@ def _place(cells: list[Cell], where: Sequence[int], word: Word) -> None:
 
 
 def _header(
-    row: Row, columns: Sequence[Interval], stubs: int, rules: Sequence[Rule], em: float
+    row: Row,
+    columns: Sequence[Interval],
+    stubs: int,
+    rules: Sequence[Rule],
+    em: float,
+    groups: Sequence[range] = (),
 ) -> list[Cell]:
     cells = [Cell()] * len(columns)
     over_values = [word for word in row if _column_of(word, columns) >= stubs]
     if len({_column_of(word, columns) for word in over_values}) == len(columns) - stubs:
         over_values = []
     spans = centred_spans([word.centre for word in over_values], columns[stubs:], em)
+    places = [_column_of(word, columns) - stubs for word in over_values]
+    if len(groups) == len(places) and all(n in group for n, group in zip(places, groups, strict=True)):
+        spans = list(groups)
     for word in row:
         span = spans[over_values.index(word)] if word in over_values else range(0)
         underlined = _underlined(word, row, columns, rules, em) if word in over_values else []
@@ -184,10 +234,37 @@ def _body(
             cells = _header(row, columns, stubs, rules, em) if len(row) > 1 else [Cell(row[0].text)]
         grid.append(cells)
     for n, words in labels.items():
-        for word, span in _beside(words, [level for level, _ in levels], n == stubs - 1, em):
+        heights = [level for level, _ in levels]
+        ruled = _between_rules(words, heights, rules) if n < stubs - 1 else []
+        for word, span in ruled or _beside(words, heights, n == stubs - 1, em):
             for index in span:
                 _place(levels[index][1], [n], word)
     return grid
+
+
+def _between_rules(labels: Row, levels: Sequence[float], rules: Sequence[Rule]) -> list[tuple[Word, range]]:
+    """Where rules part the rows into groups with one label each, a label has its whole group."""
+    if not labels:
+        return []
+    cuts = sorted(rule.y for rule in rules if rule.left < labels[0].centre < rule.right)
+    bands = {
+        band: list(rows) for band, rows in groupby(range(len(levels)), lambda n: bisect(cuts, levels[n]))
+    }
+    own = [bisect(cuts, word.baseline) for word in labels]
+    if len(bands) < 2 or any(
+        band not in bands or own.count(band) > min(2, len(bands[band]) - 1 or 1) for band in own
+    ):
+        return []
+    pairs = [
+        (one, other)
+        for one, other in pairwise(labels)
+        if bisect(cuts, one.baseline) == bisect(cuts, other.baseline)
+    ]
+    if any(other.baseline - one.baseline > 1.4 * one.size for one, other in pairs):
+        return []
+    return [
+        (word, range(bands[band][0], bands[band][-1] + 1)) for word, band in zip(labels, own, strict=True)
+    ]
 
 
 def _beside(labels: Row, levels: Sequence[float], innermost: bool, em: float) -> list[tuple[Word, range]]:

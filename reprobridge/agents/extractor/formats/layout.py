@@ -69,7 +69,7 @@ def _is_tabular(block: Block) -> bool:
         return False
     numbers = sum(bool(parse_quantities(word.text)) for line in block.lines for word in line.words)
     baselines = [round(line.baseline) for line in block.lines]
-    return numbers > 0 and (any(line.gapped for line in block.lines) or len(set(baselines)) < len(baselines))
+    return numbers > 0 and (block.columned or len(set(baselines)) < len(baselines))
 
 
 def _captions(blocks: Sequence[Block]) -> dict[int, Block]:
@@ -80,7 +80,7 @@ def _captions(blocks: Sequence[Block]) -> dict[int, Block]:
         for index, caption in enumerate(blocks)
         if caption.kind == "caption"
         for table in tables
-        if _near(caption, blocks[table]) and _only_scraps_between(blocks, index, table, tables)
+        if _reaches(blocks, index, table) and _only_scraps_between(blocks, index, table, tables)
     ]
     captions: dict[int, Block] = {}
     while pairs:
@@ -103,9 +103,29 @@ def _near(caption: Block, table: Block) -> bool:
     return caption.distance(table) < _CAPTION_REACH * caption.lines[0].size
 
 
+def _reaches(blocks: Sequence[Block], caption: int, table: int) -> bool:
+    """Notes under a table can set its caption further off."""
+    notes = _between(blocks, caption, table)
+    filled = sum(blocks[n].bottom - blocks[n].top for n in notes)
+    return blocks[caption].distance(blocks[table]) - filled < _CAPTION_REACH * blocks[caption].lines[0].size
+
+
+def _between(blocks: Sequence[Block], one: int, other: int) -> list[int]:
+    """In the order of reading. What stands to the side of either is in nobody's way."""
+    return [
+        n
+        for n in range(min(one, other) + 1, max(one, other))
+        if abs(one - other) > 4 or not any(_side_by_side(blocks[n], blocks[end]) for end in (one, other))
+    ]
+
+
+def _side_by_side(one: Block, other: Block) -> bool:
+    return one.distance(other) == 0 and (one.left > other.right or other.left > one.right)
+
+
 def _only_scraps_between(blocks: Sequence[Block], one: int, other: int, tables: set[int]) -> bool:
     """Scraps are a sub-caption, a note under the table, or a caption's stray end."""
-    between = range(min(one, other) + 1, max(one, other))
+    between = _between(blocks, one, other)
     return len(between) < 3 and all(
         n not in tables and blocks[n].kind in ("rest", "paragraph") and len(blocks[n].lines) < 4
         for n in between

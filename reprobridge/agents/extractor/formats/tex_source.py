@@ -17,25 +17,30 @@ _MACRO_DEPTH = 12
 
 _COMMENT = re.compile(r"(\\.)|%.*(?:\n[ \t]*(?=\S)|$)", re.MULTILINE)
 _UNREAD = re.compile(
-    r"\\begin\{(comment|verbatim|lstlisting|minted)\}.*?(?:\\end\{\1\}|\Z)|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)",
+    r"\\begin\{(comment|verbatim|lstlisting|minted)\}.*?(?:\\end\{\1\}|\Z)|\\iffalse\b.*?(?:\\fi\b"
+    r"|\\else\b|\Z)",
     re.DOTALL,
 )
 _INPUT = re.compile(
-    r"\\(?:input|include|subfile)(?:\s*\{([^{}#]*)\}| +([\w./-]+))|\\(?:sub)?import\{([^{}]*)\}\{([^{}]*)\}|\\usepackage\{([\w./-]+)\}"
+    r"\\(?:input|include|subfile)(?:\s*\{([^{}#]*)\}| +([\w./-]+))"
+    r"|\\(?:sub)?import\{([^{}]*)\}\{([^{}]*)\}|\\usepackage\{([\w./-]+)\}"
 )
 _DEFINITION = re.compile(
-    r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|DeclareMathOperator)\*?\s*\{?\s*\\([A-Za-z@]+)\s*\}?"
+    r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand"
+    r"|DeclareMathOperator)\*?\s*\{?\s*\\([A-Za-z@]+)\s*\}?"
     r"|\\[gex]?def\s*\\([A-Za-z@]+)((?:#\d)*)\s*(?=\{)"
 )
 # A style may define these anew, but what they mean stays.
 _STRUCTURAL = re.compile(
-    r"(sub)*section|paragraph|(make)?title|caption|cite\w*|\w*ref|label|begin|end|textbf|bf|pm|item|abstract|appendix"
-    r"|multi(row|column)|\w+rule|hline|footnote|thanks|date|(foot|script|normal)\w*size|small|tiny|[Ll]arge|.*@.*"
+    r"(sub)*section|paragraph|(make)?title|caption|cite\w*|\w*ref|label|begin|end|textbf|bf|pm|item"
+    r"|abstract|appendix"
+    r"|multi(row|column)|\w+rule|hline|footnote|thanks|date|(foot|script|normal)\w*size|small|tiny"
+    r"|[Ll]arge|.*@.*"
 )
 
 
 class Macro(NamedTuple):
-    count: int
+    parameters: int
     default: str | None
     body: str
 
@@ -60,8 +65,8 @@ def _main_file(name: str, sources: Mapping[str, str]) -> str:
 def _check_length(name: str, characters: int) -> None:
     if characters > EXPANDED_CHARACTERS:
         raise InputError(
-            f"{name}: with its inputs and macros the text passes the limit of {limits.size(EXPANDED_CHARACTERS)}. "
-            "Does a macro call itself?"
+            f"{name}: with its inputs and macros the text passes the limit of "
+            f"{limits.size(EXPANDED_CHARACTERS)}. Does a macro call itself?"
         )
 
 
@@ -100,6 +105,7 @@ class _Inliner:
 
 def _expand(name: str, text: str) -> str:
     macros: dict[str, Macro] = {}
+    characters = len(text)
 
     def define(found: re.Match[str]) -> tuple[str, int]:
         count, at = option(found.string, found.end())
@@ -119,8 +125,8 @@ def _expand(name: str, text: str) -> str:
         if macro.default is not None:
             first, at = option(found.string, at)
             given = [macro.default if first is None else first]
-        if macro.count > len(given):
-            rest, at = arguments(found.string, at, macro.count - len(given))
+        if macro.parameters > len(given):
+            rest, at = arguments(found.string, at, macro.parameters - len(given))
             given += rest
         body = re.sub(r"#([1-9])", lambda n: "".join(given[int(n[1]) - 1 : int(n[1])]), macro.body)
         characters += len(body) + 10
@@ -128,7 +134,6 @@ def _expand(name: str, text: str) -> str:
         return body, at
 
     text = rewrite(text, _DEFINITION, define)
-    characters = len(text)
     if macros:
         known = re.compile(rf"(?<!\\)\\({'|'.join(macros)})(?![A-Za-z@])")
         for _ in range(_MACRO_DEPTH):

@@ -22,8 +22,10 @@ _NESTING = re.compile(
     r"\\begin\b|\\end\b|\\\\\*?(?:\s*\[[-\d.]+\s*\w\w\])?|\\tabularnewline|\\.|[{}&]", re.DOTALL
 )
 _RULES = re.compile(
-    r"\\(?:toprule|midrule|bottomrule|hline|hdashline|addlinespace|end(?:first)?head|end(?:last)?foot)\b(?:\[[^\]]*\])?"
-    r"|\\(?:cmidrule|cline|cdashline|hhline|noalign|Xhline)\s*(?:\[[^\]]*\])?(?:\([^)]*\))?\s*\{(?:[^{}]|\{[^{}]*\})*\}"
+    r"\\(?:toprule|midrule|bottomrule|hline|hdashline|addlinespace|end(?:first)?head"
+    r"|end(?:last)?foot)\b(?:\[[^\]]*\])?"
+    r"|\\(?:cmidrule|cline|cdashline|hhline|noalign|Xhline)\s*(?:\[[^\]]*\])?"
+    r"(?:\([^)]*\))?\s*\{(?:[^{}]|\{[^{}]*\})*\}"
     r"|\\specialrule(?:\{[^{}]*\}){3}"
 )
 _BOLD = re.compile(r"\\(?:textbf|bf|bfseries|mathbf|boldsymbol|bm|boldmath|pmb)\b")

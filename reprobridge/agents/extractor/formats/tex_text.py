@@ -59,7 +59,7 @@ def rewrite(
     text: str, command: re.Pattern[str], replacement: Callable[[re.Match[str]], tuple[str, int]]
 ) -> str:
     """Replaces each command up to the place that `replacement` gives, which can lie past its arguments."""
-    parts, at = [], 0
+    parts, at = list[str](), 0
     while found := command.search(text, at):
         new, end = replacement(found)
         parts += (text[at : found.start()], new)

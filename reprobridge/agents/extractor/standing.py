@@ -1,0 +1,76 @@
+"""How the results of one table stand to each other: which method wins, and which result is in doubt."""
+
+import re
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from reprobridge.agents.extractor.datasets import Datasets
+from reprobridge.agents.extractor.methods import OURS, Entry
+from reprobridge.agents.extractor.results import Result
+
+_NOT_THE_TEST_SET = re.compile(r"\b(train|val|dev)(ing|id|idation)?\b", re.IGNORECASE)
+# A name with a measurement in it comes of a table whose columns were misread.
+_MISREAD = re.compile(r"±|\d\.\d+ \d+\.\d|\ufffd")
+_SUMMARY = re.compile(r"(avg|average|mean|median|overall|total)\b.*", re.IGNORECASE)
+
+
+def list_entries(results: Sequence[Result]) -> list[Entry]:
+    """The table's methods, in its order."""
+    rivals: defaultdict[object, list[float]] = defaultdict(list)
+    by_method: defaultdict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        rivals[_setting(result)].append(result.source.quantity.value)
+        by_method[result.method].append(result)
+    best = {
+        setting: {"higher": max(values), "lower": min(values)}
+        for setting, values in rivals.items()
+        if len(values) > 1
+    }
+
+    def wins(result: Result) -> bool:
+        side = result.family.better if result.family else None
+        return (
+            result.source.cell.bold
+            or best.get(_setting(result), {}).get(side or "") == result.source.quantity.value
+        )
+
+    return [
+        Entry(
+            method, statistics.fmean(map(wins, own)), any(OURS.search(words) for words in own[0].conditions)
+        )
+        for method, own in by_method.items()
+    ]
+
+
+def doubts_of(results: Sequence[Result], datasets: Datasets) -> list[float]:
+    """What each result loses in the ranking, for a missing or unsure name, or for being a side result."""
+    namesakes = Counter((result.method, _setting(result)) for result in results)
+    return [
+        _doubt(result, datasets) + 2.5 * (namesakes[result.method, _setting(result)] > 1)
+        for result in results
+    ]
+
+
+def _setting(result: Result) -> object:
+    """A title that only groups the methods, as "Ours" does, does not keep them from being rivals."""
+    return (
+        result.dataset,
+        result.metric,
+        tuple(words for words in result.conditions if not OURS.search(words)),
+    )
+
+
+def _doubt(result: Result, datasets: Datasets) -> float:
+    dataset, family = result.dataset or "", result.family.name if result.family else None
+    doubts = (
+        (1.5, family is None),
+        (2, not dataset),
+        (1, "data set" in result.guessed),
+        (2, "metric" in result.guessed and result.source.quantity.decimals == 0),
+        (0.5, dataset and not datasets.find(dataset)),
+        (2, _SUMMARY.fullmatch(dataset)),
+        (4, _MISREAD.search(" ".join((result.method, dataset, *result.conditions)))),
+        (3, family in ("time", "memory") or _NOT_THE_TEST_SET.search(result.metric or "")),
+    )
+    return sum(cost for cost, present in doubts if present)
