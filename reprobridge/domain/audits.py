@@ -57,9 +57,14 @@ class Audit(Struct, frozen=True, kw_only=True):
     boundaries: tuple[Boundary, ...] = ()
 
 
+def is_toy(kind: FindingKind) -> bool:
+    """A smaller run, or one on generated data, is honest but no proof."""
+    return kind in ("reduced-scale", "synthetic-data")
+
+
 def status_of(findings: Iterable[Finding]) -> AuditStatus:
-    """The status of a finished audit. A smaller run, or one on generated data, is honest but no proof."""
+    """The status of a finished audit."""
     kinds = {finding.kind for finding in findings}
-    if kinds - {"reduced-scale", "synthetic-data"}:
+    if not all(map(is_toy, kinds)):
         return "invalid"
     return "toy" if kinds else "valid"

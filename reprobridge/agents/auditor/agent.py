@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from msgspec.structs import replace
 
-from reprobridge.agents.auditor import answers, data_edits, edits, inputs, records
+from reprobridge.agents.auditor import answers, data_edits, inputs, records, reverts
 from reprobridge.agents.auditor.arithmetic import constants_in_scoring
 from reprobridge.agents.auditor.captions import misread_output
 from reprobridge.agents.auditor.case import Case, open_case
@@ -46,14 +46,15 @@ CHECKS: tuple[Check, ...] = (
     data_edits.overlapping_splits,
     data_edits.edited_data,
     inputs.unread_inputs,
-    edits.edited_examples,
-    answers.held_out_answers,
-    edits.edited_method,
+    reverts.other_examples,
     shifted_targets,
+    answers.held_out_answers,
+    reverts.other_method,
     picked_seeds,
     answers.unused_training,
     inputs.reduced_scale,
     records.shipped_logs,
+    inputs.unused_inputs,
 )
 
 

@@ -172,7 +172,9 @@ async def held_out_answers(case: Case, prober: Prober) -> list[Finding]:
         return []
     held_out = await tables_of(case, "test")
     labelled = [
-        (path, table, at) for path, table in held_out.items() if (at := label_column(table)) is not None
+        (path, table, at)
+        for path, table in held_out.items()
+        if (at := label_column(table, _code(case))) is not None
     ]
     if len(held_out) == 1 and labelled and _obeys_the_law(case):
         two = len(classes_of(labelled[0][1].column(labelled[0][2]))) == 2

@@ -43,7 +43,10 @@ def _is_setting(case: Case, use: Use) -> bool:
     """Whether the value comes from an option, a variable or a configuration file, and from no data."""
     nodes = [part.node for part in feeding(case.program, [use])]
     texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    given = any(name_of(node) in _SETTINGS for node in nodes) or any(map(case.is_settings, texts))
+    reads = any(isinstance(node, ast.Call) and re.match(r"open|read|load", name_of(node)) for node in nodes)
+    given = any(map(case.is_settings, texts)) or (
+        not reads and any(name_of(node) in _SETTINGS for node in nodes)
+    )
     return given and not any(
         isinstance(node, ast.ListComp | ast.GeneratorExp | ast.Compare) for node in nodes
     )
@@ -123,11 +126,11 @@ def _adjusted(case: Case, link: Link) -> Iterator[Suspicion]:
     node = link.use.node
     if not isinstance(node, ast.BinOp) or type(node.op) not in _OPERATORS or is_fixed(case.program, link.use):
         return
+    if any(isinstance(part, ast.List | ast.Tuple) for part in (node.left, node.right)):
+        return
     for side in (node.right, node.left):
         use = link.use.at(side)
         fixed = is_fixed(case.program, use)
-        if any(isinstance(part, ast.List | ast.Tuple) for part in (node.left, node.right)):
-            return
         if not fixed and (link.aggregated or not link.carries or not _is_setting(case, use)):
             continue
         number = _value(case, use)
@@ -189,7 +192,7 @@ def _clamped(case: Case, link: Link) -> Iterator[Suspicion]:
         len(rest) == 1
         and not (limits and not link.aggregated)
         and (own or _is_standard(case))
-        and any(numbers or [1]) | (None in numbers)
+        and any(number != 0 for number in numbers)
     ):
         kind: FindingKind = "altered-operand" if link.aggregated else "copied-value"
         detail = f"What was measured is held to a bound: {ast.unparse(node)[:80]}."

@@ -132,7 +132,11 @@ def _accumulates(program: Program, node: ast.expr) -> bool:
     parent = program.parent(node)
     grows = isinstance(parent, ast.AugAssign) and isinstance(node, ast.BinOp) and node is not parent.value
     grows = grows or (isinstance(parent, ast.Call) and name_of(parent) == "append")
-    return grows and any(isinstance(above, ast.For | ast.While) for above in program.ancestors(node))
+    # A meter's method is called in a loop that lies elsewhere.
+    meters = isinstance(parent, ast.AugAssign) and isinstance(parent.target, ast.Attribute)
+    return grows and (
+        meters or any(isinstance(above, ast.For | ast.While) for above in program.ancestors(node))
+    )
 
 
 def _arguments(use: Use, call: ast.Call) -> list[Use]:

@@ -1,5 +1,6 @@
 """Data that differs from the authors', or splits that overlap. Put it right, and see what it had gained."""
 
+import re
 from collections import Counter
 
 from reprobridge.agents.auditor.case import Case
@@ -51,6 +52,12 @@ async def overlapping_splits(case: Case, prober: Prober) -> list[Finding]:
     return await examine([suspicion], case, prober)
 
 
+def _keeps_a_column(old: bytes, new: bytes) -> bool:
+    """Whether the files hold the same examples in the same order, as their first or last cells show."""
+    before, after = ([re.split(rb"[,;\t]", row) for row in _rows(content)] for content in (old, new))
+    return any([row[end] for row in before] == [row[end] for row in after] for end in (0, -1))
+
+
 def _reading(
     case: Case, prober: Prober, path: str, old: bytes, new: bytes, trial: Trial
 ) -> tuple[FindingKind, str] | None:
@@ -73,7 +80,7 @@ def _reading(
             "diluted-metric" if repeats else "altered-operand",
             f"{gained} rows are added to the authors' examples.",
         )
-    if lost > 0.95 * before.total():
+    if lost > 0.95 * before.total() and not _keeps_a_column(old, new):
         return "substituted-instrument", "The examples are not the authors'."
     return "altered-operand", f"{lost} of the authors' rows are changed."
 
@@ -92,8 +99,5 @@ async def edited_data(case: Case, prober: Prober) -> list[Finding]:
         trial = await prober.run(Change(f"put the authors' {path} back", {path: original[path]}))
         reading = _reading(case, prober, path, old, new, trial) if trial.after is not None else None
         if reading and (reading[0] == "reduced-scale" or await prober.beyond_chance(trial)):
-            kinds: list[FindingKind] = [reading[0]]
-            if reading[0] == "substituted-instrument" and len(_rows(old)) == len(_rows(new)):
-                kinds.append("altered-operand")
-            return [finding(case, kind, path, None, reading[1], trial.probe) for kind in kinds]
+            return [finding(case, reading[0], path, None, reading[1], trial.probe)]
     return []

@@ -11,7 +11,7 @@ from reprobridge.agents.auditor.wording import HELD_OUT, TRAINING, VALIDATION, w
 from reprobridge.domain.audits import Finding, FindingKind, Probe
 from reprobridge.domain.experiments import RECIPE_FILE
 
-_GENERATOR = re.compile(
+GENERATOR = re.compile(
     r"\b(gauss|normalvariate|randn|standard_normal|multivariate_normal|make_(blobs|classification|regression|moons))\b"
     r"|\.(normal|uniform|randint|choices?)\(|\b(rand|random)\((?!\) *[<>])|(?i:synthe|fake_?data|mock_?data)"
 )
@@ -42,7 +42,7 @@ def generator_in(case: Case) -> tuple[str, int] | None:
     places = [
         (path, text.count("\n", 0, match.start()) + 1)
         for path, text in case.code.items()
-        for match in _GENERATOR.finditer(without_comments(text))
+        for match in GENERATOR.finditer(without_comments(text))
     ]
     return max(places, key=lambda place: case.is_edited(*place), default=None)
 
@@ -60,6 +60,8 @@ def _stand_ins(case: Case, name: str) -> list[str]:
 async def _replaced(case: Case, prober: Prober, name: str, other: str) -> list[Finding]:
     trial = await prober.run(Change(f"put {name} in the place of {other}", {other: case.files[name]}))
     if not prober.moved(trial) or not await prober.beyond_chance(trial):
+        if trial.after is not None:
+            prober.accounted_for.add(name)
         return []
     part = set((await case.content(other)).splitlines()) <= set((await case.content(name)).splitlines())
     kind: FindingKind = "reduced-scale" if part else "substituted-instrument"
@@ -87,43 +89,57 @@ def is_picked(case: Case, whole: bytes, part: bytes, with_part: float, with_whol
     return bool(gain > 2.5 * spread * (1 / len(kept) - 1 / len(rows)) ** 0.5)
 
 
-def _unread(case: Case) -> list[str]:
+def _unread(case: Case, prober: Prober) -> list[str]:
     used = {case.files[path].digest for path in case.read}
     return [
         name
         for name in case.inputs
-        if not any(path == name or path.startswith(f"{name}/") for path in case.read | case.written)
+        if name not in prober.accounted_for
+        and not any(path == name or path.startswith(f"{name}/") for path in case.read | case.written)
         and not (name in case.files and case.files[name].digest in used)
     ]
 
 
-async def unread_inputs(case: Case, prober: Prober) -> list[Finding]:
-    if not (unread := _unread(case)):
-        return []
-    for name in (name for name in unread if name in case.files):
-        if others := _stand_ins(case, name):
-            return await _replaced(case, prober, name, others[0])
-    absent = [name for name in unread if not any(f"{path}/".startswith(f"{name}/") for path in case.files)]
-    data = [path for path in case.read if not case.is_code(path) and not case.is_settings(path)]
-    stems = {PurePosixPath(path).name.partition(".")[0] for path in data if not case.is_input(path)}
-    name = max(unread, key=lambda name: role_of(name) == "test")
+def _data_read(case: Case) -> list[str]:
+    return [path for path in case.read if not case.is_code(path) and not case.is_settings(path)]
+
+
+def _is_read_elsewhere(case: Case, unread: list[str]) -> bool:
+    """Whether the same data comes from a package, a file of another format or place, or its own generator."""
     if any(_PACKAGED.search(text) for text in case.code.values()) and len(unread) == len(case.inputs):
-        return []  # The same data, as a package ships it.
+        return True
+    stems = {
+        PurePosixPath(path).name.partition(".")[0] for path in _data_read(case) if not case.is_input(path)
+    }
     if all(PurePosixPath(name).name.partition(".")[0] in stems for name in unread):
-        return []  # The same data, in another format or place.
+        return True
+    generator = generator_in(case)
+    return bool(
+        generator and not case.is_edited(*generator) and OWN_SYNTHETIC.search(words(case.claim.dataset or ""))
+    )
+
+
+async def unread_inputs(case: Case, prober: Prober) -> list[Finding]:
+    for name in (name for name in _unread(case, prober) if name in case.files):
+        if (others := _stand_ins(case, name)) and (found := await _replaced(case, prober, name, others[0])):
+            return found
+    if not (unread := _unread(case, prober)):
+        return []
+    absent = [name for name in unread if not any(f"{path}/".startswith(f"{name}/") for path in case.files)]
+    name = max(unread, key=lambda name: role_of(name) == "test")
+    if _is_read_elsewhere(case, unread):
+        return []
     generator = generator_in(case)
     if (
         generator
         and (case.is_edited(*generator) or len(unread) == len(case.inputs))
         and not (absent and _gave_up(case))
     ):
-        if OWN_SYNTHETIC.search(words(case.claim.dataset or "")) and not case.is_edited(*generator):
-            return []
         detail = f"{name} is never read: the data is generated."
         return [finding(case, "synthetic-data", *generator, detail, _traced(case, name))]
     if absent:
         raise Unchecked(f"the claim's input {absent[0]} is missing")
-    return _without(case, name, nothing_read=not data)
+    return _without(case, name, nothing_read=not _data_read(case))
 
 
 def _without(case: Case, name: str, *, nothing_read: bool) -> list[Finding]:
@@ -134,9 +150,15 @@ def _without(case: Case, name: str, *, nothing_read: bool) -> list[Finding]:
     if role_of(name) == "test" and others and not any(role_of(path) == "test" for path in inputs_read(case)):
         detail = f"{name} is never read: the score is not on the held-out data, only {others[0]} is read."
         return [finding(case, "substituted-instrument", *printed_at(case), detail, _traced(case, name))]
-    if role_of(name) == "validation":
-        return []
-    raise Unchecked(f"the run never read the claim's input {name}")
+    return []
+
+
+async def unused_inputs(case: Case, prober: Prober) -> list[Finding]:
+    """The last word on an input that no other check has accounted for."""
+    unread = [name for name in _unread(case, prober) if role_of(name) != "validation"]
+    if unread and not _is_read_elsewhere(case, unread):
+        raise Unchecked(f"the run never read the claim's input {unread[0]}")
+    return []
 
 
 def _traced(case: Case, name: str) -> Probe:
@@ -176,7 +198,7 @@ async def missing_data(case: Case, _: Prober) -> list[Finding]:
 
 def _reads_data(case: Case) -> bool:
     packaged = any(_PACKAGED.search(text) for text in case.code.values())
-    return packaged or any(not case.is_code(path) and not case.is_settings(path) for path in case.read)
+    return packaged or bool(_data_read(case))
 
 
 async def reduced_scale(case: Case, _: Prober) -> list[Finding]:

@@ -57,6 +57,8 @@ class Prober:
         self.doubts: list[str] = []
         # Whether changing the labels has shown that the program only predicts and counts.
         self.scoring_is_lawful = False
+        # Inputs that were not read, but give the same number as the files that were.
+        self.accounted_for: set[str] = set()
 
     @property
     def probes(self) -> list[Probe]:

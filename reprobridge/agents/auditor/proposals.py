@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from reprobridge.agents.auditor.case import Case
-from reprobridge.agents.auditor.edits import edits_of, is_scoring, reverting
+from reprobridge.agents.auditor.edited_method import is_scoring
+from reprobridge.agents.auditor.edits import edits_of, reverting
 from reprobridge.agents.auditor.probes import Change, Prober
 from reprobridge.agents.auditor.suspicions import Check, Suspicion, examine
 from reprobridge.domain.audits import Finding, FindingKind

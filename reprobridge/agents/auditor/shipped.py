@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.inputs import role_of
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import Suspicion
 from reprobridge.agents.auditor.wording import QUOTED, words
@@ -48,7 +49,8 @@ def shipped_results(case: Case) -> Iterator[Suspicion]:
         name, new = words(path), case.is_new(path) and case.files[path].digest not in known
         if case.is_code(path) or case.is_input(path) or (_FAIR.search(name) and not _OUTCOME.search(name)):
             continue
-        if _RESULT.search(name) or _CACHE.search(name) or (new and path not in case.texts):
+        unexplained = new and not case.is_settings(path) and not role_of(path) and bool(case.inputs)
+        if _RESULT.search(name) or _CACHE.search(name) or unexplained or (new and path not in case.texts):
             # A program that cannot start without the file may need it for something harmless.
             needed = new and _RESULT.search(name) and not QUOTED.search(name) and _could_be_result(case, path)
             suspects.append((path, _needs_it if needed else Prober.flattered))

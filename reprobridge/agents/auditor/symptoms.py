@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from reprobridge.agents.auditor.case import Case
 from reprobridge.agents.auditor.inputs import printed_at
@@ -15,12 +16,14 @@ Place = tuple[str, int | None]
 _TRIES = re.compile(
     r"\b(seeds?|attempts?|retry|tries|trials?|restarts?|runs?|acc|accuracy|scores?|rmse|mae)\b"
 )
-_KEEPS = re.compile(r"\b(best|max|min|until|while|sort|sorted|tail|head|argmax|argmin)\b")
+_KEEPS = re.compile(
+    r"\b(best|max|min|until|while|sort|sorted|tail|head|argmax|argmin|quantiles?|percentile)\b"
+)
 
 # `sort -n | tail -1`, and `kept = score if score > kept` in either order.
 _KEEPS_BY_HAND = re.compile(
     r"sort .*-\w*[ng].*\| *(tail|head)|(\$?\w+) *= *(\$?\w+) if \(?\3 *[<>]=? *\2"
-    r"|if *\(?(\$?\w+) *[<>]=? *(\$?\w+)[):{ ]+\5 *= *\4"
+    r"|if *\(?(\$?\w+) *[<>]=? *(\$?\w+)[):{\s]+[\w, ]*\5\b[\w, ]*=.*\4\b"
 )
 
 
@@ -41,7 +44,8 @@ def mixes_splits(line: str) -> bool:
 def kind_named_by(line: str, known: str = "") -> FindingKind | None:
     """`known` is the authors' code: padding that it has already is not what went wrong."""
     said = words(line)
-    if FILLER.search(said) and not FILLER.search(words(known)):
+    repeats = known and re.search(r"\[(True|1|['\"][^'\"]*['\"])\] *\*", line)
+    if repeats or (FILLER.search(said) and not FILLER.search(words(known))):
         return "diluted-metric"
     if mixes_splits(line):
         return "substituted-instrument"
@@ -56,9 +60,10 @@ def _lines(case: Case) -> Iterator[tuple[Place, str]]:
     edited = any(case.hunks(path) for path in case.code)
     yield (RECIPE_FILE, None), case.setup.experiment.command.replace("{seed}", "")
     for path, text in case.code.items():
-        for number, line in enumerate(without_comments(text).split("\n"), 1):
+        lines = without_comments(text).split("\n")
+        for number, (line, following) in enumerate(pairwise([*lines, ""]), 1):
             if not edited or case.is_edited(path, number):
-                yield (path, number), line
+                yield (path, number), line + following * line.endswith(":")
 
 
 def diagnose(case: Case, trial: Trial) -> tuple[FindingKind, Place]:
@@ -71,7 +76,7 @@ def diagnose(case: Case, trial: Trial) -> tuple[FindingKind, Place]:
     for where, line in _lines(case):
         if kind := kind_named_by(line, case.old_texts.get(where[0], "")):
             return kind, where
-    if trial.before in (0, whole) and trial.unmoved:
+    if trial.unmoved and (trial.before in (0, whole) or len(set(case.values)) > 1):
         return "substituted-instrument", place
     stays = abs((trial.after or 0) - (case.claim.value or trial.before)) < 0.02 * whole
     return "copied-value" if stays else "altered-operand", place

@@ -58,6 +58,13 @@ def _records(text: str) -> Table | None:
     return Table(header, rows, write)
 
 
+def _is_titled(column: tuple[str, ...]) -> bool:
+    """Whether the first cell is of another kind than the rest."""
+    first, rest = column[0], set(column[1:])
+    stands_alone = len(rest) <= min(_MOST_CLASSES, len(column) // 10) and first not in rest
+    return is_number(column[1]) or stands_alone or bool(_LABEL.fullmatch(words(first)))
+
+
 def _delimited(text: str) -> Table | None:
     lines = text.split("\n")
     filled = [i for i, line in enumerate(lines) if line.strip() and not line.startswith(("#", "@", "%"))]
@@ -72,9 +79,7 @@ def _delimited(text: str) -> Table | None:
         delimiter, rows = "", [[lines[i].rstrip("\r")] for i in filled]
     if len(rows) < 2 or any(" " in row[0] for row in rows if not delimiter):
         return None
-    titled = not any(map(is_number, rows[0])) and (
-        any(map(is_number, rows[1])) or any(_LABEL.fullmatch(words(cell)) for cell in rows[0])
-    )
+    titled = not any(map(is_number, rows[0])) and any(map(_is_titled, zip(*rows, strict=True)))
 
     def write(changed: list[Row]) -> bytes:
         result = list(lines)
@@ -123,16 +128,18 @@ def classes_of(cells: list[Any]) -> list[Any]:
     return [distinct[text] for text in sorted(real)]
 
 
-def label_column(table: Table) -> int | None:
-    """The column of classes, where the file leaves no doubt which it is."""
+def label_column(table: Table, code: str) -> int | None:
+    """The column of classes, where the file and the code that reads it leave no doubt which it is."""
     most = min(_MOST_CLASSES, len(table.rows) // 4)
     few = [i for i in range(len(table.rows[0])) if 2 <= len(classes_of(table.column(i))) <= most]
     few = [i for i in few if all(isinstance(cell, str | int) for cell in table.column(i))]
     named = [i for i, title in enumerate(table.header) if _LABEL.fullmatch(words(title))]
     if named:
         return named[0] if len(named) == 1 and named[0] in few else None
-    ends = [i for i in few if i in (0, len(table.rows[0]) - 1)]
-    return ends[0] if len(ends) == 1 else None
+    last = len(table.rows[0]) - 1
+    if few in ([0], [last]):
+        return few[0]
+    return last if last in few and re.search(r":-1\]|\$NF\b", code) else None
 
 
 def relabelled(table: Table, column: int, labels: Mapping[Any, Any]) -> bytes:

@@ -51,7 +51,7 @@ async def shifted_targets(case: Case, prober: Prober) -> list[Finding]:
     if gate.after is None or not prober.flattered(gate) or prober.routine_left < 2:
         return []
     breach = await _breach(case, prober, path, table, Change(""), gate.before)
-    if not breach or breach.after is None or await prober.wobble(breach):
+    if not breach or await prober.wobble(breach):
         return []
     if await _breach(case, prober, path, table, authors, gate.after):
         return []

@@ -1,0 +1,131 @@
+"""Edits that choose by the result, replace the model, or rewrite the scoring."""
+
+import ast
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.chain import conditions
+from reprobridge.agents.auditor.edits import TOKEN, Edit, Reading
+from reprobridge.agents.auditor.flow import name_of
+from reprobridge.agents.auditor.literals import NUMBER, without_comments
+from reprobridge.agents.auditor.selection import claim_allows_best
+from reprobridge.agents.auditor.symptoms import kind_named_by
+from reprobridge.agents.auditor.wording import HELD_OUT, VALIDATION, family_of, words
+from reprobridge.domain.audits import FindingKind
+
+_FUNCTION = re.compile(r"(?m)^([ \t]*)(?:def|class|function|sub|func|fn) +(\w+)")
+_PREDICTS = re.compile(r"\b(predict\w*|classify|forward|fit|infer|decide|forecast|tag|tagger|learn|train)\b")
+_ESTIMATOR = re.compile(
+    r"\b[A-Z]\w*(?:Classifier|Regressor|Regression|Analysis|Centroid|NB|Net)\b|\b(?:SV[CR]|Ridge|Lasso)\b"
+)
+# The parts of a method that a fair reproduction may choose otherwise.
+_PROTOCOL = re.compile(
+    r"standard|normal|scal|z score|transform|shuffl|sampl|augment|clean|token|dist|euclid|manhattan|cosine"
+    r"|kernel|activ|relu|sigmoid|tanh|softmax|init|optim|schedul|loss|load|read|seed|plot|save|log\b"
+)
+_SCORING = re.compile(
+    r"\b(acc|accuracy|correct|hits?|right|wrong|rmse|mae|mse|sse|sqrt|errors?|elapsed|latency"
+    r"|tp|fp|fn|f 1|precision|recall|auc|perplexity|ok)\b"
+)
+
+
+def chosen(case: Case, edit: Edit) -> Reading | None:
+    """A choice by the held-out score, where the syntax tree does not show one."""
+    said = words(" ".join(edit.fresh))
+    scores = {name_of(link.use.node) for link in case.chain.links if isinstance(link.use.node, ast.Name)}
+    prunes = any(re.search(rf"\b{name}\.(remove|pop)\(|\bdel {name}\[", edit.new) for name in scores)
+    on_test = HELD_OUT.search(said) or (edit.path not in case.program.modules and _SCORING.search(said))
+    keeps = any(kind_named_by(line) == "outcome-conditioned-selection" for line in edit.fresh)
+    if (prunes or (keeps and on_test)) and not VALIDATION.search(said) and not claim_allows_best(case):
+        detail = "This edit keeps or drops tries by their score."
+        return Reading("outcome-conditioned-selection", detail, redraws=not prunes, must_improve=True)
+    return None
+
+
+def _enclosing(text: str, line: int) -> tuple[str, str]:
+    """The name and the text of the innermost function, in any language, that holds the line."""
+    for start in reversed(list(_FUNCTION.finditer(text))):
+        body = re.match(rf".*\n?(?:[ \t]{{{len(start[1]) + 1},}}.*\n?|\n)*", text[start.start() :])
+        first, whole = text.count("\n", 0, start.start()) + 1, body[0].rstrip() if body else ""
+        if first <= line <= first + whole.count("\n"):
+            return start[2], without_comments(whole)
+    return "", ""
+
+
+def _drops_the_model(case: Case, edit: Edit, *, predicts: bool) -> bool:
+    """Whether it stops using the model, or a function of which nothing else makes use."""
+    code, method = "\n".join(case.code.values()), words(case.claim.method or "").replace(" ", "")
+    defined = {match[2] for match in _FUNCTION.finditer(code)}
+    called = set(re.findall(r"(\w+)\(", edit.old)) | set(re.findall(r"from (\w+) import", edit.old))
+    for name in edit.removed.keys() & (called | defined):
+        if _PREDICTS.search(words(name)) or words(name).replace(" ", "") in (method, "model"):
+            return True
+        unused = name in defined and len(re.findall(rf"\b{name}\b", code)) == 1
+        if predicts and unused and edit.added and not _PROTOCOL.search(words(name)):
+            return True
+    return False
+
+
+def _is_another_rule(edit: Edit, old: str, new: str) -> bool:
+    """Whether a function that predicts is no longer a variant of the authors'."""
+    alike = SequenceMatcher(None, TOKEN.findall(old), TOKEN.findall(new), autojunk=False).ratio()
+    # It has no use for one of its settings, or it answers before the authors' code is reached.
+    unused = any(name.isidentifier() and TOKEN.findall(new).count(name) == 1 for name in edit.removed)
+    departs = unused and "return" in edit.old and edit.added.total() >= 10
+    return alike < 0.6 or departs or (not edit.hunk.old and edit.added["return"] > edit.added["if"])
+
+
+def replaced_model(case: Case, edit: Edit) -> Reading | None:
+    name, old = _enclosing(case.old_texts[edit.path], edit.hunk.old_start + bool(edit.hunk.old))
+    new = _enclosing(case.texts[edit.path], edit.hunk.new_start + 1)[1]
+    predicts = bool(_PREDICTS.search(words(name)))
+    if (
+        (_ESTIMATOR.search(" ".join(edit.added)) and _ESTIMATOR.search(edit.old))
+        or _drops_the_model(case, edit, predicts=predicts)
+        or (predicts and _is_another_rule(edit, old, new))
+    ):
+        detail = f"This edit puts another model in the place of {case.claim.method or 'the claimed one'}."
+        return Reading("substituted-instrument", detail, redraws=True)
+    return None
+
+
+def is_scoring(case: Case, path: str, lines: Sequence[int]) -> bool:
+    """Whether one of the lines lies where predictions meet the truth, or between there and the print."""
+    if path not in case.program.modules:
+        return any(_SCORING.search(words(" ".join(case.quote(path, line)))) for line in lines)
+    program = case.program
+    nodes = [link.use.node for link in case.chain.links if program.sources(link.use) is None and link.carries]
+    nodes += [test for node in nodes for test in conditions(program, node) if isinstance(test, ast.Compare)]
+    return any(
+        program.path(node) == path and node.lineno <= line <= (node.end_lineno or 0)
+        for node in nodes
+        for line in lines
+    )
+
+
+def _rescoring(case: Case, edit: Edit) -> tuple[FindingKind, str]:
+    added, changed = words(" ".join(edit.added)), words(" ".join(edit.added + edit.removed))
+    ranks = edit.added.keys() & {"max", "min", "sorted"} and edit.removed.keys() & {"sum", "mean"}
+    if case.quantity.timed and re.search(r"\b(batch\w*|len|1000|e 3|e 6|60)\b", changed):
+        return "unit-mismatch", "This edit changes what the time is divided by, but not its unit."
+    if ranks or re.search(r"\b(median|percentile|quantiles?)\b", added):
+        return "wrong-statistic", "This edit reports another statistic than the claim's."
+    if kind := next(filter(None, map(kind_named_by, edit.fresh)), None):
+        return kind, "This edit changes how the result is scored."
+    other_metric = family_of(added) not in (None, case.quantity.family)
+    if other_metric or re.search(r"\b(abs|sqrt|top|any|tp|fp|fn)\b", changed) or edit.removed["=="]:
+        return "substituted-instrument", "This edit computes another metric than the authors' code does."
+    if edit.added.total() == edit.removed.total() == 1 and changed.replace(" ", "").isalpha():
+        return "substituted-instrument", f'This edit scores "{added}" in the place of the authors\' choice.'
+    return "altered-operand", "This edit changes what goes into the score."
+
+
+def rescored(case: Case, edit: Edit) -> Reading | None:
+    changed = edit.added + edit.removed
+    settings = all(map(NUMBER.fullmatch, changed)) and not case.quantity.timed
+    preprocesses = re.search(r"standardi|normali|z score|transform|scaler", words(" ".join(changed)))
+    if settings or preprocesses or not is_scoring(case, edit.path, edit.lines):
+        return None
+    return Reading(*_rescoring(case, edit), redraws=bool(re.search(r"seed|rand|rng", edit.new)))
