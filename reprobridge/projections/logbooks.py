@@ -22,6 +22,7 @@ class LogbookRow(Row, frozen=True, kw_only=True):
     first_judged: datetime | None = None
     # From the logbook itself, once that is imported.
     title: str | None = None
+    updated: datetime | None = None
     document: str | None = None
     cells: int | None = None
     commands: str = "[]"
@@ -73,9 +74,13 @@ def _fold(rows: dict[str, LogbookRow], seq: int, event: VerdictsImported | Logbo
     if isinstance(event, VerdictsImported):
         rows[event.logbook] = _judged(row, seq, event)
         return
+    updated = _stored(event.updated)
+    if row.updated and updated and updated < row.updated:
+        return
     rows[event.logbook] = replace(
         row,
         title=event.title,
+        updated=updated,
         document=event.document.digest,
         cells=event.cells,
         commands=msgspec.json.encode(event.commands).decode(),

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import zipfile
 
 import pytest
@@ -138,3 +139,10 @@ def test_the_digest_exposes_a_rewritten_manifest(folder):
     (folder / "SHA256SUMS").write_text(manifest)
     assert verify_folder(folder).ok
     assert not verify_folder(folder, digest).ok
+
+
+async def test_it_says_so_when_it_takes_another_python(blueprint, tmp_path, blobs):
+    await written(replace(blueprint, lock=Lock(python="3.99")), tmp_path / "a", blobs)
+    result = sh(tmp_path / "a", "experiments/knn.sh", PYTHON="", PATH=os.environ["PATH"])
+    assert "seed 0: 0.875" in result.stdout
+    assert "where the lock has 3.99" in result.stderr

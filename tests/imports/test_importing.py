@@ -178,3 +178,10 @@ def test_the_commands_import_and_show(write_folder):
     assert "bob/[b]" in command("conflicts").stdout
     assert "ada          2.5" in command("leaderboard", "--set", "Verified=2.5").stdout
     assert command("import", "papers", "verdicts.json").returncode == 2
+
+
+async def test_an_older_version_of_a_logbook_does_not_replace_a_newer(client, imported, write_folder):
+    for day in (2, 1):
+        files = logbook("ada/a", cell("text") * day, updated_at=f"2026-07-0{day}T00:00:00+00:00")
+        await imported(client, "logbook", write_folder(f"{day}", files))
+    assert await client.trail.sql("SELECT cells FROM logbooks") == [{"cells": 2}]
