@@ -75,7 +75,12 @@ async def _refine(ports: Ports, delivery: Delivery) -> Sequence[Event]:
     from reprobridge.agents.refiner.agent import refine
 
     assert isinstance(delivery.event, ArtifactRequested)
-    return await refine(delivery.event, lab=ports.lab, settings=ports.settings.refiner)
+    mend = None
+    if model := ports.model("refiner", delivery):
+        from reprobridge.agents.refiner import mending
+
+        mend = partial(mending.mend, request=delivery.event, model=model, lab=ports.lab)
+    return await refine(delivery.event, lab=ports.lab, settings=ports.settings.refiner, mend=mend)
 
 
 async def _reproduce(ports: Ports, delivery: Delivery) -> Sequence[Event]:
