@@ -74,12 +74,7 @@ def judge(url, folder, profile):
         return asyncio.run(work())
     with cProfile.Profile(time.process_time) as profiler:
         asyncio.run(work())
-    return (
-        pstats.Stats(profiler)
-        .strip_dirs()
-        .sort_stats("cumtime")
-        .print_stats("^(?!base_events|events|runners)", 25)
-    )
+    return pstats.Stats(profiler).strip_dirs().sort_stats("cumtime").print_stats(45)
 
 
 async def watch_memory(peaks):
@@ -161,6 +156,7 @@ async def main(scale, profile, folder):
                 sample.append((message.subject, message.data))
                 if len(sample) == BASELINE_EVENTS:
                     break
+    used = sum(os.times()[:2]), sum(os.times()[2:4])
     baseline = await bare(sample, folder / "bare")
     return {
         "papers": papers,
@@ -171,6 +167,9 @@ async def main(scale, profile, folder):
         "events_per_second": round(events / seconds),
         "bare_events_per_second": round(baseline),
         "share_of_bare": round(events / seconds / baseline, 3),
+        "cpu_ms_per_event": {
+            name: round(1000 * cpu / events, 3) for name, cpu in zip(("this", "children"), used, strict=True)
+        },
         "server_peak_mb": peaks.pop("nats-server") // 10**6,
         "reprobridge_peak_mb": sum(peaks.values()) // 10**6,
     }

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
 from reprobridge.bus.connection import Bus
@@ -15,6 +16,8 @@ from reprobridge.domain.events import Event
 from reprobridge.domain.events.outcomes import OUTCOMES, outcome_id
 from reprobridge.domain.events.verdicts import VerdictIssued
 from reprobridge.domain.subjects import event_subject
+
+_REMEMBERED = 10_000
 
 
 class Delivery(NamedTuple):
@@ -73,34 +76,50 @@ def deciding(
 ) -> Process:
     """For the judge, which names its own events: two judges who race give the same ids, and one loses.
 
-    It decides again after publishing, until the history asks for nothing more. So a decision that another
-    event overtook is superseded at once. `scope` names the one claim that an event can affect, if any.
+    If the history grew while it published, it decides again, so a decision that another event overtook is
+    superseded at once. `scope` names the one claim that an event can affect, if any.
     """
     turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+    # For a paper or one of its claims, the stream sequence up to which this process has decided.
+    settled: LRUCache[tuple[str, str, str | None], int] = LRUCache(_REMEMBERED)
 
     async def process(delivery: Delivery) -> None:
         event = delivery.event
+        paper = (event.challenge, event.paper)
         await histories.reach(None if delivery.repeated else delivery.sequence)
-        async with turns.setdefault((event.challenge, event.paper), asyncio.Lock()):
-            history = await histories.read(event.challenge, event.paper, event.claim)
+        async with turns.setdefault(paper, asyncio.Lock()):
+            if not delivery.repeated and delivery.sequence <= settled.get((*paper, event.claim), 0):
+                return
+            position, history = histories.position, await histories.read(*paper, event.claim)
             if (claim := scope(event, history)) != event.claim:
-                history = await histories.read(event.challenge, event.paper, claim)
+                history = await histories.read(*paper, claim)
             if delivery.repeated:
                 await _announce(bus, history, {past.claim for past in history})
-            while decided := decide(history, claim):
-                sequence = None
-                for new in decided:
-                    new = stamp(new, delivery, actor, new.id)
-                    if not (sequence := await bus.publish(new)):
-                        break
-                    if isinstance(new, VerdictIssued):
-                        await _announce(bus, [*history, new], {new.claim})
+            while decided := [stamp(new, delivery, actor, new.id) for new in decide(history, claim)]:
+                sequence = await _publish(bus, history, decided)
                 await histories.reach(sequence)
-                known, history = len(history), await histories.read(event.challenge, event.paper, claim)
+                known, history = len(history), await histories.read(*paper, claim)
                 if len(history) == known:
                     raise RuntimeError(f"the subject of {decided[0].tag()} is taken by a malformed message")
+                # Only a step for the whole paper, such as its approval, calls for another of its own.
+                if sequence and decided[-1].claim and len(history) == known + len(decided):
+                    break
+            settled[(*paper, event.claim)] = position
 
     return process
+
+
+async def _publish(bus: Bus, history: Sequence[Event], decided: Sequence[Event]) -> int | None:
+    """The last sequence, or None when another judge came first. Verdicts go before the requests."""
+    sequences = []
+    for verdict in (event for event in decided if isinstance(event, VerdictIssued)):
+        if not (sequence := await bus.publish(verdict)):
+            return None
+        sequences.append(sequence)
+        await _announce(bus, [*history, verdict], {verdict.claim})
+    requests = [bus.publish(event) for event in decided if not isinstance(event, VerdictIssued)]
+    sequences += [sequence or 0 for sequence in (await asyncio.gather(*requests) if requests else ())]
+    return max(sequences) if all(sequences) else None
 
 
 async def _announce(bus: Bus, history: Sequence[Event], claims: set[str | None]) -> None:

@@ -28,26 +28,26 @@ class Histories:
         self._bus = bus
         self._sequences: dict[tuple[str, str], dict[str, array[int]]] = {}
         self._events: LRUCache[int, Event | None] = LRUCache(_CACHED_EVENTS)
-        self._position = 0
+        self.position = 0
         # Each inbox that an event has been sent to.
         self.inboxes: set[str] = set()
         self._awaited: dict[int, asyncio.Event] = {}
 
     async def follow(self) -> None:
         """Runs until it is cancelled."""
-        messages = self._bus.messages(EVENTS_STREAM, "events.>", start=self._position + 1, follow=True)
+        messages = self._bus.messages(EVENTS_STREAM, "events.>", start=self.position + 1, follow=True)
         async with aclosing(messages):
             async for message in messages:
-                before = self._position
+                before = self.position
                 self._index(message.metadata.sequence.stream, message.subject, message.data)
-                for sequence in range(before + 1, self._position + 1):
+                for sequence in range(before + 1, self.position + 1):
                     if reached := self._awaited.pop(sequence, None):
                         reached.set()
 
     def _index(self, sequence: int, subject: str, data: bytes) -> None:
-        if sequence <= self._position:
+        if sequence <= self.position:
             return
-        self._position = sequence
+        self.position = sequence
         tokens = subject.split(".", 7)
         if len(tokens) < 8 or (tokens[1] == NOBODY and tokens[7] != VerdictIssued.tag()):
             return
@@ -60,7 +60,7 @@ class Histories:
     async def reach(self, sequence: int | None = None) -> None:
         """Waits until the index has this event or, with none, all that the stream holds now."""
         target = sequence or await self._bus.last_sequence()
-        if self._position < target:
+        if self.position < target:
             await self._awaited.setdefault(target, asyncio.Event()).wait()
 
     async def read(self, challenge: str, paper: str, claim: str | None = None) -> list[Event]:

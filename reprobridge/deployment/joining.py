@@ -7,6 +7,7 @@ from pathlib import Path
 
 import filelock
 import msgspec
+from nats.js.errors import APIError
 
 from reprobridge.bus.connection import Bus, connect
 from reprobridge.bus.queues import reclaim
@@ -21,6 +22,7 @@ from reprobridge.domain.errors import DeploymentEnded, InputError, SystemFailure
 from reprobridge.trail.recorder import recording
 
 _JOIN_SECONDS = 600
+_LOOK_SECONDS = 5
 
 
 class _Live(msgspec.Struct):
@@ -114,9 +116,22 @@ async def _own(stack: AsyncExitStack, home: Path, settings: Settings, serving: b
     if not serving:
         await reclaim(bus, settings.worker.patience)
     await stack.enter_async_context(recording(bus, home))
+    await stack.enter_async_context(alongside(_watch_jetstream(bus)))
     write_private(live_file, msgspec.json.encode(_Live(url, serving)).decode())
     stack.callback(live_file.unlink, missing_ok=True)
     return bus
+
+
+async def _watch_jetstream(bus: Bus) -> None:
+    """A disk that was full for only a moment can have turned it off. A new server turns it on."""
+    while True:
+        await asyncio.sleep(_LOOK_SECONDS)
+        try:
+            await bus.last_sequence()
+        except TimeoutError:
+            continue
+        except APIError:
+            raise DeploymentEnded("JetStream stopped. Repeat the command to go on.") from None
 
 
 @asynccontextmanager

@@ -94,7 +94,7 @@ def test_a_full_disk_stops_work_until_space_is_freed(reprobridge, tmp_path):
             reprobridge("submit", *given, *remote)
             with pytest.raises(OSError, match=str(errno.ENOSPC)):
                 (inside / "filler").write_bytes(bytes(96 * 2**20))
-            eventually(lambda: "is full" in output.read_text())
+            eventually(lambda: "so work stops" in output.read_text())
             (inside / "filler").unlink()
             eventually(lambda: output.read_text().count("Ready") == 2)
             assert [c["verdict"] for c in reprobridge.json("run", *given, *remote)["claims"]] == [

@@ -31,8 +31,8 @@ def with_model_work(case: Case, ruling: Ruling) -> Ruling:
 
 
 def _raw_request(case: Case) -> ReproductionRequested | None:
-    briefing, repository, own = case.briefing, case.submission.repository, own_reproductions(case)
-    if not (briefing and "reproducer" in briefing.roles and repository and own):
+    briefing, repository = case.briefing, case.submission.repository
+    if not (briefing and "reproducer" in briefing.roles and repository and (own := own_reproductions(case))):
         return None
     raw = replace(own[1], tree=repository.tree, environment=Environment(), lock=None, briefing=briefing)
     return fresh_run(case, replace(raw, by="reproducer-b-raw"), "raw")
