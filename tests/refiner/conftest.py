@@ -48,7 +48,7 @@ class Outcome:
 
 @pytest.fixture
 def refined(lab, write_folder):
-    """Refines a repository of these files. Each claim is the fields of a label, about accuracy unless it says."""
+    """Refines a repository of these files. Each claim is a label's fields; the metric is accuracy."""
 
     async def run(files, *claims, lab=lab, settings=None, committed=None, **fields):
         plain = {

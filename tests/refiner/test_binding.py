@@ -152,6 +152,10 @@ def bound(output, *, knowledge=None, answers=(), file=None, **fields):
             {},
             0.88,
         ),
+        ("Best CV accuracy: 0.97\nTest accuracy: 0.95\n", {"qualifiers": ("5-fold cross-validation",)}, 0.97),
+        ("Best CV accuracy: 0.97\nTest accuracy: 0.95\n", {}, 0.95),
+        ("1\nsplit test. error 5.1%\n2\nsplit test. error 4.1%\n", {"metric": "test error"}, 4.1),
+        ("With 10 labels\nacc = 0.5\nWith 80 labels\nacc = 0.8\n", {"qualifiers": ("80 labels",)}, 0.8),
         ("Best test acc: 0.95\nFinal test acc: 0.93\n", {}, 0.93),
         (
             "       model  train_acc  test_acc\n0      Ridge       0.99      0.91\n1  Big Lasso       "

@@ -62,8 +62,8 @@ async def test_a_data_set_that_is_fixed_in_the_source_is_exposed(refined):
         {"train.py": FLAGS, **DATA},
         {"train.py": 'n_epochs = 1\nprint("accuracy:", 0.5 + n_epochs / 1000)'},
         {
-            "train.py": 'import json\nprint("accuracy:", 0.5 + json.load(open("config.json"))["epochs"] / 1000)',
-            "config.json": '{"epochs": 1}',
+            "train.py": 'import json\nprint("accuracy:", 0.5 + json.load(open("conf.json"))["epochs"] / 1e3)',
+            "conf.json": '{"epochs": 1}',
         },
     ],
 )

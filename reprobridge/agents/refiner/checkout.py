@@ -14,7 +14,17 @@ from reprobridge.domain.ports import Blobs
 from reprobridge.files.trees import change_tree, load_tree, store_tree
 
 _TEXT_SUFFIXES = {".py", ".md", ".rst", ".sh", ".toml", ".cfg", ".ini", ".yml", ".yaml", ".ipynb"}
-_TEXT_NAMES = ("readme", "makefile", "dockerfile", "requirement", "pipfile", "config", "param")
+_TEXT_NAMES = (
+    "readme",
+    "makefile",
+    "dockerfile",
+    "requirement",
+    "pipfile",
+    "conf",
+    "param",
+    "setting",
+    "hyper",
+)
 _NOT_DATA = {".pyc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html", ".tex", ".bib", ".log"}
 
 

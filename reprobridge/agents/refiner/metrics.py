@@ -41,13 +41,16 @@ support
 """
 # They lie between 0 and 1, so a larger number is a percentage.
 BOUNDED = frozenset({"accuracy", "auc", "ap", "f1", "precision", "recall", "nmi", "ari", "mrr", "hit", "iou"})
+CROSS_VALIDATION = "cross-validation"
 _SPLITS = {
     **dict.fromkeys(("train", "training", "tr", "trn"), "training"),
     **dict.fromkeys(("val", "valid", "validation", "dev", "vali"), "validation"),
     **dict.fromkeys(("test", "testing", "te", "tst", "holdout", "held"), "test"),
+    "cv": CROSS_VALIDATION,
 }
+_CROSSED = re.compile(r"\bcross val\w*|\bleave 1 out|\bloo\b")
 _NO_SPLIT = re.compile(
-    r"\b(cross valid\w*|train test|after( \S+){0,3} training|(train|test|valid)\w*"
+    r"\b(train test|after( \S+){0,3} training|(train|test|valid)\w*"
     r" (time|size|sample|example|finished|done|complete\w*|took|epoch|step|ratio))\b"
 )
 SPREADS = frozenset(words("std stdev stddev sd deviation var variance stderr sem se ci min max worst"))
@@ -59,7 +62,7 @@ NEUTRAL = SUMMARIES.union(
         "score result value rate is was are of over all across achieved got obtained performance evaluation"
         " eval evaluate evaluating evaluated classification prediction metric info root main cv cross out"
         " run fold trial split sample example image epoch step iteration iter seed summary report running"
-        " finished done end percent s name node link"
+        " finished done end percent s name node link clf x y pred true"
     ),
 )
 
@@ -92,5 +95,5 @@ def metrics_in(text: str) -> Words:
 
 def split_of(text: Words) -> str | None:
     """The split that a text names last."""
-    kept = _NO_SPLIT.sub(" ", " ".join(text).replace("std dev", "std")).split()
+    kept = _NO_SPLIT.sub(" ", _CROSSED.sub("cv", " ".join(text)).replace("std dev", "std")).split()
     return next((_SPLITS[word] for word in reversed(kept) if word in _SPLITS), None)

@@ -1,5 +1,6 @@
 """From one claim's label to a command that runs and the number in its output, or to an obstacle."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -44,7 +45,9 @@ class Solver:
         request, claim = self.workshop.request, target.label.id
         titles = (request.repository.source.rpartition("/")[2], request.info.title)
         others = [target_of(label) for label in request.labels]
-        found = plans(self.draft, target, others, titles, request.answers.get(claim, ()))
+        found = await asyncio.to_thread(
+            plans, self.draft, target, others, titles, request.answers.get(claim, ())
+        )
         if not found:
             reason = "The repository has no Python script, notebook, shell script or Makefile that can be run"
             return Obstacle(
@@ -123,11 +126,11 @@ class Solver:
         if plan.answered:
             knowledge = replace(knowledge, open_method=(), open_dataset=False)
         answers = request.answers.get(label.id, ())
-        binding = bind({None: attempt.output}, target, knowledge, answers)
+        texts: dict[str | None, str] = {None: attempt.output}
+        binding = await asyncio.to_thread(bind, texts, target, knowledge, answers)
         if isinstance(binding, Unbound) and attempt.written:
-            binding = bind(
-                dict([(None, attempt.output), *attempt.written.items()]), target, knowledge, answers
-            )
+            texts.update(attempt.written.items())
+            binding = await asyncio.to_thread(bind, texts, target, knowledge, answers)
         if isinstance(binding, Unbound):
             return Obstacle(
                 claim=label.id,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from reprobridge.agents.refiner.metrics import NEUTRAL, parted, split_of
+from reprobridge.agents.refiner.metrics import CROSS_VALIDATION, NEUTRAL, parted, split_of
 from reprobridge.agents.refiner.words import Words, known_methods, same_name, telling, unsaid, words
 from reprobridge.domain.claims import Label
 
@@ -97,6 +97,15 @@ class Target:
     def said(self) -> tuple[Words, ...]:
         return (*self.methods, self.dataset, self.modifiers, self.conditions)
 
+    def allows(self, split: str | None) -> bool:
+        """A result that names no split, and a claim that names none, are taken to be on unseen data."""
+        if self.split in ("training", "validation"):
+            return split == self.split or (self.split, split) == ("validation", CROSS_VALIDATION)
+        return split in (None, "test", CROSS_VALIDATION) or (self.split, split) == (
+            CROSS_VALIDATION,
+            "validation",
+        )
+
     def unsaid_method(self, *texts: Words) -> Words:
         return min((unsaid(method, *texts) for method in self.methods), key=len, default=())
 
@@ -130,6 +139,8 @@ def target_of(label: Label, others: Sequence[Label] = (), *, baseline: bool = Fa
         r"(?i)\b\w+ (?:set|split|accuracy|error|loss)\b", f"{qualifiers}; {label.text}"
     )
     splits = {split_of(words(phrase)) for phrase in split_phrases} - {None}
+    if re.search(r"(?i)cross.valid|\bCV\b|\d.fold|leave.one.out", f"{qualifiers}; {label.text}"):
+        splits = splits or {CROSS_VALIDATION}
     return Target(
         label=label,
         methods=methods,

@@ -96,7 +96,7 @@ class Candidate:
             return self._unnamed(named, knowledge)
         if lacking := unsaid(target.modifiers, *self.places):
             in_code = knowledge.vocabulary.issuperset(lacking) and not self.extra(self.own)
-            return Naming.CODE if in_code and not any(word[0].isdigit() for word in lacking) else None
+            return Naming.CODE if in_code else None
         return Naming.LABEL
 
     def _is_possible(self) -> bool:
@@ -122,6 +122,8 @@ class Candidate:
             return Naming.HEADING if target.modifiers and not unsaid(target.modifiers, *above[:3]) else None
         if set(parted(title)[0]) == {target.metric} and not unsaid(target.modifiers, *above):
             return Naming.HEADING
+        if target.modifiers and not unsaid(target.modifiers, self.own) and target.metric in knowledge.metrics:
+            return Naming.CODE
         alone = knowledge.metrics - {"loss", "time", "error", "support"} <= {target.metric}
         return Naming.CODE if alone and target.metric in knowledge.metrics and not target.modifiers else None
 
@@ -187,7 +189,7 @@ class Candidate:
         wanted = self.target.split
         if self.mention.standing == "part":
             return "it is printed once for each of several runs, with no summary"
-        if self.split != (wanted or "test") and (self.split or wanted not in (None, "test")):
+        if not self.target.allows(self.split):
             return f"it is not labelled as measured on the {wanted or 'test'} split"
         if (
             self.mention.standing == "progress"
@@ -221,7 +223,10 @@ def best(named: dict[int, Naming], candidates: list[Candidate]) -> list[Candidat
     """Those that no word of the claim tells apart. `named` holds each one's naming by its id."""
     target = candidates[0].target
     conditions = frozenset(target.conditions) - NEUTRAL
-    found = _least(candidates, lambda c: bool(c.split) and c.split != (target.split or "test"))
+    numbered = [
+        q for q in map(telling, target.label.qualifiers) if len(q) > 1 and any(w[0].isdigit() for w in q)
+    ]
+    found = _least(candidates, lambda c: not target.allows(c.split))
     found = _least(found, lambda c: c.mention.standing == "part")
     found = _least(
         found, lambda c: len(target.unsaid_method(*c.places)) if c.method_place is not None else 99
@@ -232,7 +237,8 @@ def best(named: dict[int, Naming], candidates: list[Candidate]) -> list[Candidat
     found = _least(found, lambda c: _finality(c, named[id(c)]))
     found = _least(found, lambda c: named[id(c)])
     found = _least(found, lambda c: min(3, c.method_place or 0))
-    found = _least(found, lambda c: c.split is None)
+    found = _least(found, lambda c: c.split != (target.split or "test"))
+    found = _least(found, lambda c: -sum(not unsaid(q, text) for q in numbered for text in c.places[:4]))
     found = _least(found, lambda c: -len(c.settings))
     found = _narrowest(found, lambda c: conditions - {w for text in c.places[:4] for w in text})
     found = _narrowest(found, lambda c: c.extras)

@@ -1,6 +1,7 @@
 """Every number in a text, with all that labels it: its line, its column and the headings above it."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from reprobridge.agents.refiner.metrics import metrics_in
 _LINE_CHARACTERS = 1000
 _NUMBERS_PER_LINE = 40
 _HEADINGS = 12
+_SERIES = 1000
 _CHATTER = re.compile(r"Warning\b|WARNING|warnings\.warn|site-packages|^\s*warn\(|tensorflow/")
 # A result is printed once; `progress` is the last of a run of epochs; a `part` is one fold or run of several.
 Standing = Literal["result", "progress", "part"]
@@ -76,7 +78,8 @@ def mentions(lines: list[str]) -> list[Mention]:
     for mention in _each(lines, headings):
         alike[masked(mention.before), mention.column].append(mention)
     counts = Counter(heading.text for heading in headings)
-    found = [last for series in alike.values() for last in _in_sections(series, headings, counts)]
+    latest = sorted(alike.values(), key=lambda series: series[-1].row)[-_SERIES:]
+    found = [last for series in latest for last in _in_sections(series, headings, counts)]
     return sorted(found, key=lambda mention: (mention.row, mention.number.start))
 
 
@@ -91,7 +94,7 @@ def _each(lines: list[str], headings: list[Heading]) -> Iterator[Mention]:
         ]
         is_keyed = len(found) > 1 and columns[0] and is_rule(found[0].label) and not metrics_in(columns[0])
         row_key = f"{columns[0]}={found[0].printed}" if is_keyed else ""
-        counted = progress_of(row_key or line)
+        counted = progress_of(row_key or (f"step {line}" if line.strip().isdecimal() else line))
         progress = progress if counted is None else counted
         for number, column in zip(found, columns, strict=True):
             yield Mention(
@@ -127,16 +130,13 @@ def _style(heading: Heading) -> str | None:
 
 def _in_sections(series: list[Mention], headings: list[Heading], counts: Counter[str]) -> Iterator[Mention]:
     """The headings between two alike lines take the place of as many of those above the first."""
-    telling = iter([h for h in headings if len(series) == 1 or counts[h.text] < len(series)])
-    upcoming = next(telling, None)
     above: list[Heading] = []
     placed = []
+    end = 0
     for mention in series:
-        new = []
-        while upcoming and upcoming.row < mention.row:
-            new.append(upcoming)
-            upcoming = next(telling, None)
-        above = _replaced(above, new[-4 * _HEADINGS :])
+        start, end = end, bisect_left(headings, (mention.row,))
+        between = headings[max(start, end - 4 * _HEADINGS) : end]
+        above = _replaced(above, [h for h in between if len(series) == 1 or counts[h.text] < len(series)])
         placed.append(replace(mention, headings=tuple(above)))
     parts = len(series) > 1 and len({_part_of(mention) for mention in placed}) > 1
     if not parts and _advances(placed):

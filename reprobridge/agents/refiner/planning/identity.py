@@ -186,7 +186,12 @@ class Identity:
             shown = self.dataset_among(self.names)
         if shown is None and not guessed:
             shown = any(target.is_dataset(telling(text)) for text in (*self.titles, *self._readme))
-        vocabulary = {word for text in (*self.names, *map(telling, self._readme)) for word in text}
+        vocabulary = {
+            word for text in (*self.names, *map(telling, self._readme)) for word in text if word.isalpha()
+        }
+        # The 10 of Hits@10.
+        cutoffs = (o for o in self.program.options if re.fullmatch(r"(?i)(top_?)?[kn]|topks?", o.name))
+        vocabulary |= {option.value_in(self.launch) or "" for option in cutoffs}
         return Knowledge(
             open_method=() if self.method_is_likely else self.open_method,
             open_dataset=bool(target.dataset) and not shown,

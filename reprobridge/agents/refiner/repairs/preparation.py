@@ -62,7 +62,7 @@ def _spells(string: str, name: str) -> bool:
 
 
 def _in_step(draft: Draft, step: Launch) -> Launch | None:
-    """A flag that both programs have, such as the data set, is given to both. None if it refuses the value."""
+    """A flag that both programs have, such as the data set, is given to both, if the step takes it."""
     given = {
         o.flags[0]: o for o in options(draft.code) if o.flags and o.is_given(draft.launch) and not o.switch
     }
