@@ -67,13 +67,14 @@ def list_claims(invocation: Invocation, paper: str | None) -> None:
     async def fetch(client: Client) -> list[dict[str, str]]:
         unread = (
             "SELECT paper FROM papers ANTI JOIN claims USING (challenge, paper) "
-            "WHERE challenge = ? AND purpose IS NOT NULL"
+            "WHERE challenge = ? AND purpose <> 'imported'"
         )
         for row in await client.trail.sql(unread, [client.challenge]):
             await _read(client, row["paper"])
         return await client.trail.sql(
-            "SELECT paper, version, approved, specification FROM claims "
-            "WHERE challenge = ? AND starts_with(paper, ?) ORDER BY seq, claim",
+            "SELECT paper, version, approved, specification, purpose = 'imported' AS imported "
+            "FROM claims LEFT JOIN papers USING (challenge, paper) "
+            "WHERE challenge = ? AND starts_with(paper, ?) ORDER BY claims.seq, claim",
             [client.challenge, paper or ""],
         )
 
@@ -84,7 +85,7 @@ def list_claims(invocation: Invocation, paper: str | None) -> None:
         return
     for name in dict.fromkeys(row["paper"] for row in rows):
         own = [
-            (claim, "approved" if row["approved"] else "waits")
+            (claim, "approved" if row["approved"] else "imported" if row["imported"] else "waits")
             for claim, row in listed
             if row["paper"] == name
         ]

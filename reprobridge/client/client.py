@@ -75,7 +75,7 @@ class Client:
         evidence = await prepare_evidence(self.bus, Path(folder), by)
         names = [row for row in await self.trail.names(self.challenge, paper=paper) if row.paper == paper]
         if not names:
-            raise InputError(f'There is no paper "{paper}" in the challenge "{self.challenge}".')
+            raise InputError(f'There is no paper "{paper}" submitted to the challenge "{self.challenge}".')
         if known := [row.claim for row in names if row.claim]:
             check_covers(evidence, Path(folder), known)
         await self.speaker.say(evidence, paper)

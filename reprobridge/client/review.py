@@ -94,7 +94,9 @@ class Review:
     async def _ledger(self, paper: str) -> Ledger:
         ledger = fold(await self._speaker.bus.history(self._speaker.challenge, paper))
         if ledger.submission is None:
-            raise InputError(f'There is no paper "{paper}" in the challenge "{self._speaker.challenge}".')
+            raise InputError(
+                f'There is no paper "{paper}" submitted to the challenge "{self._speaker.challenge}".'
+            )
         return ledger
 
     async def _verdict(self, paper: str, claim: str, *awaited: WaitingFor) -> VerdictIssued:
