@@ -1,4 +1,4 @@
-"""The Python front door.
+"""The Python front door. The names here are the only public ones.
 
 async with connect("home") as client:
     async for verdict in client.verdicts(from_start=True):
@@ -6,5 +6,7 @@ async with connect("home") as client:
 """
 
 from reprobridge.client.client import Client, connect
+from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.reports import ClaimReport, Report
 
-__all__ = ["Client", "connect"]
+__all__ = ["ClaimReport", "Client", "InputError", "Report", "SystemFailure", "connect"]
