@@ -21,7 +21,8 @@ _NO_RESULTS = re.compile(
     re.IGNORECASE,
 )
 _RESULTS = re.compile(
-    r"\b(results?|performances?|comparisons?|compared|evaluation(?! data)|ablations?)\b", re.IGNORECASE
+    r"\b(results?|performances?|comparisons?|compared|(?<!for )(?<!the )evaluation(?! data)|ablations?)\b",
+    re.IGNORECASE,
 )
 _SEVERAL = re.compile(r"\b(data ?-?sets|benchmarks|corpora|games|environments|databases)\b", re.IGNORECASE)
 
@@ -42,7 +43,8 @@ class Surroundings(NamedTuple):
 
 def read_surroundings(table: Table, context: Context) -> Surroundings:
     opening = SENTENCE_END.split(table.caption)[0]
-    metrics = distinct(find_metrics(opening)) or distinct(find_metrics(table.caption))
+    sharp = any(mention.family.name not in VAGUE for mention in find_metrics(opening))
+    metrics = distinct(find_metrics(opening if sharp else table.caption))
     named = context.datasets.named_in(opening) or context.datasets.find(table.caption)
     referring = _referring(table, context)
     sections = {sentence.passage.section for sentence in referring} or {table.section}
@@ -54,7 +56,6 @@ def read_surroundings(table: Table, context: Context) -> Surroundings:
         " ".join(passage.text for passage in context.paper.passages if passage.section in sections),
     ]
     reports = bool(_RESULTS.search(opening))
-    sharp = any(mention.family.name not in VAGUE for mention in find_metrics(opening))
     datasets = list({key_of(found.name): found.name for found in named}.values())
     nearest = {key_of(found.name) for text in circles[:2] for found in context.datasets.find(text)}
     return Surroundings(

@@ -75,7 +75,12 @@ class Datasets:
             for sign, weight in _SIGNS:
                 for found in sign.finditer(uncited):
                     opens = uncited[max(found.start(1) - 2, 0) : found.start(1)] in ("", ". ")
-                    weights.update(dict.fromkeys(_keys(found[1], opens), weight))
+                    keys = _keys(found[1], opens)
+                    # One name before a plural, as in "UCI data sets", is that of a collection or a kind.
+                    collection = len(keys) == 1 and found.end(1) < found.end() and found[0].endswith("s")
+                    weights.update(
+                        dict.fromkeys(keys, 1 if collection and "corpus" not in found[0] else weight)
+                    )
             weights.subtract(key_of(after or before) for after, before in _COUNTER_SIGN.findall(uncited))
         for table in paper.tables:
             weights.update(

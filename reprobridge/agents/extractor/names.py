@@ -49,7 +49,7 @@ def is_coined(word: str) -> bool:
 def clean_label(text: str) -> str:
     """A table's label without its citation and footnote marks, unless the citation is all there is."""
     unmarked = _MARKS.sub("", text)
-    uncited = re.sub(r"\(\s*\)|\[\s*\]", "", CITATION.sub("", unmarked))
+    uncited = re.sub(r"\(\s*\)|\[\s*\]", "", CITATION.sub("", CITATION.sub("", unmarked)))
     if re.fullmatch(r"\W*", uncited):
         uncited = unmarked
     return " ".join(re.sub(r"(?<!10)\^", "", uncited).split()).strip(" :,;")

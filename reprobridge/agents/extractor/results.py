@@ -135,18 +135,14 @@ def _result(cell: Labelled, roles: dict[Level, Role], around: Surroundings, cont
 def _label_parts(level: Level, text: str, role: Role, context: Context) -> list[tuple[Role, str]]:
     """One label can depart from its level, or name two things, as "MNIST error" does."""
     label = clean_label(text)
+    numeric = parse_quantities(label.replace(", ", ","))
     if (
         not level.in_rows
         and " " not in label
         and (METHOD_HEADER.fullmatch(label) or DATASET_HEADER.fullmatch(label))
     ):
         return []
-    if (
-        role == "condition"
-        and level.in_rows
-        and parse_quantities(label)
-        and _ROW_FACT.fullmatch(level.header)
-    ):
+    if role == "condition" and level.in_rows and numeric and _ROW_FACT.fullmatch(level.header):
         return []
     if role == "method" and _FORMULA.search(label) and level.position > 0:
         return []
@@ -162,7 +158,7 @@ def _label_parts(level: Level, text: str, role: Role, context: Context) -> list[
         return [("dataset", found[0].name), ("metric", re.sub(r"^\((.*)\)$", r"\1", rest))]
     if role == "dataset" or (context.datasets.knows(label) and not (level.in_rows and level.header)):
         return [("dataset", re.sub(r"(?i) data ?set$| ?\([^()]*[±%][^()]*\)", "", label))]
-    if role == "condition" and level.header and parse_quantities(label):
+    if role == "condition" and level.header and numeric:
         return [(role, f"{clean_label(level.header)} = {label}")]
     return [(role, label)]
 

@@ -12,6 +12,7 @@ from reprobridge.agents.extractor.results import Result
 _NOT_THE_TEST_SET = re.compile(r"\b(train|val|dev)(ing|id|idation)?\b", re.IGNORECASE)
 # A name with a measurement in it comes of a table whose columns were misread.
 _MISREAD = re.compile(r"±|\d\.\d+ \d+\.\d|\ufffd")
+_ABLATED = re.compile(r"\bw/o\b|\bwithout\b| [−–-] ?[^\W\d]")
 _SUMMARY = re.compile(r"(avg|average|mean|median|overall|total)\b.*", re.IGNORECASE)
 
 
@@ -65,6 +66,8 @@ def _doubt(result: Result, datasets: Datasets) -> float:
     dataset, family = result.dataset or "", result.family.name if result.family else None
     doubts = (
         (1.5, family is None),
+        (1.5, _ABLATED.search(result.method)),
+        (4, result.source.quantity.unit not in (None, "%") and result.family and result.family.share),
         (2, not dataset),
         (1, "data set" in result.guessed),
         (2, "metric" in result.guessed and result.source.quantity.decimals == 0),

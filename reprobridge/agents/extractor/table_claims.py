@@ -48,7 +48,7 @@ def _candidates(
 ) -> Iterator[Candidate]:
     entries = list_entries(results)
     own = context.methods.own(entries)
-    weight = _table_weight(table, around, 0 < len(own) < len(entries), bool(own))
+    weight = _table_weight(table, around, 0 < len(own) < len(entries), max(own.values(), default=0))
     # Where nothing says which method is the paper's own, only the one that wins is put forward.
     merits = own or {entry.label: entry.wins for entry in entries}
     best_first = sorted(merits, key=lambda label: -merits[label])
@@ -69,7 +69,10 @@ def _candidates(
 def _measured(results: list[Result], around: Surroundings, context: Context) -> list[Result]:
     """Leaves out data set statistics and settings: numbers that nothing says were measured."""
     named = [result for result in results if result.family and "metric" not in result.guessed]
-    if around.describes_setup:
+    formulas = len(results) < 3 and not any(
+        r.source.quantity.decimals or r.source.quantity.unit for r in results
+    )
+    if around.describes_setup or (formulas and not named):
         return []
     if named or around.reports_results or any(r.source.quantity.spread is not None for r in results):
         return results
@@ -77,10 +80,10 @@ def _measured(results: list[Result], around: Surroundings, context: Context) -> 
     return results if fractional and any(context.methods.weight(r.method) > 2 for r in results) else []
 
 
-def _table_weight(table: Table, around: Surroundings, compares: bool, has_own: bool) -> float:
+def _table_weight(table: Table, around: Surroundings, compares: bool, own_evidence: float) -> float:
     """Papers lead with the table that sets their method against others."""
     aside = _SIDE_STUDY.search(SENTENCE_END.split(table.caption)[0]) or "ablation" in table.section.lower()
-    return 4 + 3 * compares + 2 * has_own + around.reports_results - 4 * bool(aside)
+    return 4 + 2 * compares + 0.5 * min(own_evidence, 7) + around.reports_results - 4 * bool(aside)
 
 
 def _method(result: Result, context: Context) -> str | None:

@@ -10,7 +10,7 @@ from reprobridge.agents.extractor.results import Result
 from reprobridge.domain.units import parse_unit
 
 _SCALED = re.compile(
-    r"(?:[×x·] ?|(?:multiplied|scaled) by |\((?=10\^))(?:10\^[-−]?(?P<power>\d+)|1(?P<zeros>0+)\b)"
+    r"(?:(?<!\d)(?<!\d )[×x·] ?|(?:multiplied|scaled) by |\((?=10\^))(?:10\^[-−]?(?P<power>\d+)|1(?P<zeros>0+)\b)"
     r"|\b1[eE][-−](?P<exponent>\d)\b(?=\))|(?<=[A-Za-z])/1(?P<divisor>00+)\b"
 )
 _POWER_UNITS = {2: "%", 3: "‰"}
@@ -55,7 +55,7 @@ def unit_of(result: Result, table: Table, share_unit: str | None) -> str | None:
         return share_unit
     for unit in stated_units(table.caption):
         dimension = "number" if share_unit else _DIMENSIONS.get(family or "")
-        if parse_unit(unit).dimension == dimension or family is None:
+        if parse_unit(unit).dimension == dimension or (family is None and unit == "%"):
             return unit
     if family not in (None, "time", "memory", "throughput") and (scaled := scaling_of(result, table)):
         # Whatever its sign, the power is there to make a small number readable.

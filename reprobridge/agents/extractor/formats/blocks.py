@@ -41,6 +41,10 @@ class Block:
     def columned(self) -> bool:
         return any(line.gapped for line in self.lines)
 
+    def shared_width(self, other: "Block") -> float:
+        """Negative when one lies to the side of the other."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
     def distance(self, other: "Block") -> float:
         """The white space between the two, from top to bottom."""
         return max(self.top - other.bottom, other.top - self.bottom, 0)
@@ -141,7 +145,7 @@ def _begins(first: Block, rest: Block, page: Page) -> bool:
     if not rest.columned:
         return False
     size = rest.lines[-1].size
-    shared = min(first.right, rest.right) - max(first.left, rest.left)
+    shared = first.shared_width(rest)
     wider = max(first.right - first.left, rest.right - rest.left)
     adjoining = shared > 0.6 * wider and first.distance(rest) < 1.5 * size
     if first.kind in ("paragraph", "heading"):
@@ -152,7 +156,7 @@ def _begins(first: Block, rest: Block, page: Page) -> bool:
         )
         return len(first.lines) == 1 and adjoining and ruled
     beside = (
-        rest.top < first.top and first.bottom < rest.bottom and -6 * size < shared and first.left < rest.left
+        rest.top < first.top and first.bottom < rest.bottom and -12 * size < shared and first.left < rest.left
     )
     label = beside and len(first.lines) < 4 and not first.columned
     return first.kind == "rest" and (label or (adjoining and first.columned))

@@ -82,6 +82,9 @@ def _captions(blocks: Sequence[Block]) -> dict[int, Block]:
         for table in tables
         if _reaches(blocks, index, table) and _only_scraps_between(blocks, index, table, tables)
     ]
+    # A caption stands to the side of its table only where no table is above or below it.
+    stacked = [pair for pair in pairs if blocks[pair[1]].shared_width(blocks[pair[2]]) > 0]
+    pairs = [pair for pair in pairs if pair in stacked or all(pair[1] != index for _, index, _ in stacked)]
     captions: dict[int, Block] = {}
     while pairs:
         # A caption with one table to choose from goes first: that settles the stack above or below it.
@@ -120,7 +123,7 @@ def _between(blocks: Sequence[Block], one: int, other: int) -> list[int]:
 
 
 def _side_by_side(one: Block, other: Block) -> bool:
-    return one.distance(other) == 0 and (one.left > other.right or other.left > one.right)
+    return one.distance(other) == 0 and one.shared_width(other) < 0
 
 
 def _only_scraps_between(blocks: Sequence[Block], one: int, other: int, tables: set[int]) -> bool:
