@@ -50,8 +50,9 @@ async def test_a_data_set_that_the_code_ignores_is_not_taken_as_run(refined):
     assert "Spirals" in outcome.obstacle.reason
 
 
-async def test_a_data_set_that_is_fixed_in_the_source_is_exposed(refined):
-    code = 'dataset = "moons"\nprint("accuracy:", open("data/" + dataset + ".txt").read())\n'
+@pytest.mark.parametrize("given", ['"moons"', "sys.argv[1]"])
+async def test_a_data_set_that_no_flag_sets_is_set_all_the_same(refined, given):
+    code = f'import sys\ndataset = {given}\nprint("accuracy:", open("data/" + dataset + ".txt").read())\n'
     outcome = await refined({"run.py": code, **DATA}, {"dataset": "rings"}, {"dataset": "moons"})
     assert [await outcome.value(claim=claim) for claim in range(2)] == [0.7, 0.5]
 
@@ -60,6 +61,7 @@ async def test_a_data_set_that_is_fixed_in_the_source_is_exposed(refined):
     "files",
     [
         {"train.py": FLAGS, **DATA},
+        {"train.py": 'for epoch in range(1):\n    pass\nprint("accuracy:", 0.5 + (epoch + 1) / 1000)'},
         {"train.py": 'n_epochs = 1\nprint("accuracy:", 0.5 + n_epochs / 1000)'},
         {
             "train.py": 'import json\nprint("accuracy:", 0.5 + json.load(open("conf.json"))["epochs"] / 1e3)',

@@ -1,5 +1,6 @@
 """The refiner: a repository and the labels of its claims in, an artifact out."""
 
+import dataclasses
 import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -145,6 +146,7 @@ async def _by_rules(checkout: Checkout, workshop: Workshop) -> _Refinement:
     if solver.furthest is None:
         return _Refinement(blank)
     draft, lock = solver.furthest.draft, solver.furthest.lock
+    draft = dataclasses.replace(draft, downloads=draft.downloads or None)
     experiments, alternatives, caveats = [], [], {}
     for own, baseline in solved:
         draft, experiment, others = written(draft, own, baseline)

@@ -25,7 +25,22 @@ _TEXT_NAMES = (
     "setting",
     "hyper",
 )
-_NOT_DATA = {".pyc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html", ".tex", ".bib", ".log"}
+_NOT_DATA = {
+    ".pyc",
+    ".pyx",
+    ".c",
+    ".so",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".svg",
+    ".pdf",
+    ".html",
+    ".tex",
+    ".bib",
+    ".log",
+}
 
 
 def _is_text(path: str) -> bool:
@@ -80,6 +95,16 @@ class Checkout:
     def folders(self) -> frozenset[str]:
         parents = {str(parent) for path in self.paths for parent in PurePosixPath(path).parents}
         return frozenset(parents - {"."} | {""})
+
+    @cached_property
+    def modules(self) -> dict[str, set[str]]:
+        """What could be imported, each as a path without its suffix, by its last name."""
+        found: dict[str, set[str]] = {}
+        for path in map(PurePosixPath, self.paths):
+            if path.suffix in (".py", ".pyx"):
+                for stem in (path.with_suffix(""), *path.parents[:-1]):
+                    found.setdefault(stem.name, set()).add(str(stem))
+        return found
 
     @cached_property
     def data_files(self) -> list[str]:

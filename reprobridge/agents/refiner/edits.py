@@ -59,7 +59,11 @@ def rewrite_literals(text: str, literals: list[Option], template: Callable[[str]
     def rule(found: Expression) -> str | None:
         owner = found.before.rstrip(" =(:\"'")
         for option in literals:
-            named = owner.endswith(option.name) or f"{option.name}:" in found.before or not owner.strip()
+            named = (
+                owner.endswith((option.name, option.call or option.name))
+                or f"{option.name}:" in found.before
+                or not owner.strip()
+            )
             if found.is_literal and found.line == option.line and named:
                 return template(found.code) if str(ast.literal_eval(found.code)) == option.default else None
         return None

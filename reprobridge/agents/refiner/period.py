@@ -153,7 +153,11 @@ def period_of(repository: Repository, info: PaperInfo, checkout: Checkout) -> Pe
     day = max(known, EARLIEST)
     earlier = paper if paper and paper < day - YEAR / 2 else day - 1.5 * YEAR
     others = dict.fromkeys(max(other, EARLIEST) for other in (earlier, day + 1.5 * YEAR, day - 3.5 * YEAR))
-    return Period(day=day, unknown=unknown, other_days=(*(other for other in others if other != day), None))
+    return Period(
+        day=day,
+        unknown=unknown,
+        other_days=(*(other for other in others if day != other < max(_IN_USE.values())), None),
+    )
 
 
 def _number(python: str) -> int:

@@ -43,6 +43,8 @@ _DATASETS = (
     "cora citeseer pubmed reddit ppi nell mnist fashion cifar svhn imagenet iris wine digit diabete boston"
     " california adult compa german cancer imdb movielen mutag protein enzyme karate blogcatalog synthetic"
 )
+# In such a qualifier, a number of epochs is not the length of the training.
+_SCHEDULE = re.compile(r"(?i)patience|early.stop|window|warm|every|consecutive|first|last")
 _OWN = re.compile(r"(?i)^\W*(ours?|proposed|this (work|paper))\b")
 
 
@@ -149,7 +151,9 @@ def target_of(label: Label, others: Sequence[Label] = (), *, baseline: bool = Fa
         modifiers=tuple(word for word in modifiers if word not in NEUTRAL) or (() if metrics else modifiers),
         split=split_of(words(label.metric or "")) or (splits.pop() if len(splits) == 1 else None),
         conditions=tuple(w for w in telling(f"{qualifiers} {label.text}") if not w[0].isdigit()),
-        settings=settings_in(f"{name or ''}; {qualifiers}"),
+        settings=settings_in(
+            "; ".join([name or "", *(q for q in label.qualifiers if not _SCHEDULE.search(q))])
+        ),
         other_methods=tuple(m for m in named if methods and not any(same_name(m, own) for own in methods)),
         other_datasets=tuple(other for other in datasets if other and unsaid(other, dataset)),
     )

@@ -24,10 +24,7 @@ _RESULT_SUFFIXES = ("txt", "json", "jsonl", "csv", "tsv", "log", "out", "md", "y
 _RESULT_FILES = 20
 # A name with the time in it is another one in each run.
 _DATED = re.compile(r"\d{6,}|\d{4}[-_]\d\d[-_]\d\d|\d\d[:_-]\d\d[:_-]\d\d")
-_NOT_IN_INDEX = (
-    r"{0}\b[^.]{{0,40}} was not found|no versions of {0}\b"
-    r"|satisfies the requirement {0} \(from versions: none"
-)
+_NOT_IN_INDEX = r"{0}\b[^.]{{0,40}} was not found|(no versions of|No matching distribution found for) {0}\b"
 _CONVERTER_PYTHONS = ("3.11", "3.10", "3.9", "3.8", "3.7", "3.12")
 
 

@@ -95,7 +95,7 @@ class Candidate:
         if named != (target.metric,) and not timed:
             return self._unnamed(named, knowledge)
         if lacking := unsaid(target.modifiers, *self.places):
-            in_code = knowledge.vocabulary.issuperset(lacking) and not self.extra(self.own)
+            in_code = knowledge.vocabulary.issuperset(lacking) and self.extra(self.own) <= {"best"}
             return Naming.CODE if in_code else None
         return Naming.LABEL
 

@@ -19,6 +19,8 @@ _QUOTED = re.compile(rf"(?:`+|<code>)\s*(?:\$ ?)?({_START}[^`<]*)")
 _PYTHON = re.compile(r"(.*/)?i?python[\d.]*|\$[({]?PY\w*[)}]?")
 _NOT_EXPERIMENTS = re.compile(r"(^|/)(setup|conftest|__init__|conf|manage)\.py$|(^|/)(tests|docs?)/")
 _PLACEHOLDER = re.compile(r"^(<.*>|\[.*|.*\]|\{.*\}|\$.*|\.\.\.)$")
+# A switch takes `=False` only as one word.
+_WITH_VALUE = re.compile(r"(?i)--[\w-]+=(?!true$|false$)")
 _OWN_CHOICE = {"CUDA_VISIBLE_DEVICES", "THEANO_FLAGS"}
 
 
@@ -161,7 +163,7 @@ def _other(checkout: Checkout, words: list[str], folders: tuple[str, ...]) -> La
 def _filled(arguments: list[str]) -> tuple[str, ...]:
     """The arguments without `[--optional X]`, and without a flag whose value is left to the reader."""
     kept: list[str] = []
-    for word in (part for w in arguments for part in (w.split("=", 1) if w.startswith("--") else [w])):
+    for word in (part for w in arguments for part in (w.split("=", 1) if _WITH_VALUE.match(w) else [w])):
         if not _PLACEHOLDER.match(word):
             kept.append(word.split("|")[0])
         elif kept and kept[-1].startswith("-") and not word.startswith("[-") and word[0] in "<{[$":

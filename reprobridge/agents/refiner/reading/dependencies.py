@@ -40,6 +40,7 @@ _DISTRIBUTIONS = {
     "pylab": "matplotlib",
     "pyro": "pyro-ppl",
     "pytorch": "torch",
+    "pyximport": "cython",
     "pywt": "pywavelets",
     "ruamel": "ruamel-yaml",
     "skimage": "scikit-image",

@@ -87,6 +87,7 @@ def options(code: Mapping[str, str]) -> list[Option]:
         for flag in _flags(path, text)
         if reads_all or flag.required or re.search(rf"""[.,(] ?{flag.name}\b|\[["']{flag.name}["']""", whole)
     ]
+    flags = flags or [flag for path, text in list(code.items())[:1] for flag in _by_position(path, text)]
     return flags + [literal for path, text in code.items() for literal in _literals(path, text)]
 
 
@@ -146,6 +147,12 @@ def _flags(path: str, text: str) -> Iterator[Option]:
             positions += not flags
 
 
+def _by_position(path: str, text: str) -> Iterator[Option]:
+    for found in re.finditer(r"(?m)^\s*(\w+) ?= ?(?:\w+\()?(?:sys\.)?argv\[([1-9])\]", text):
+        line = text.count("\n", 0, found.start(1)) + 1
+        yield Option(name=found[1], path=path, line=line, position=int(found[2]) - 1, required=True)
+
+
 def _literals(path: str, text: str) -> Iterator[Option]:
     for node in nodes(text):
         for name, value, call in _named_values(node):
@@ -176,6 +183,9 @@ def _named_values(node: ast.AST) -> list[tuple[str, ast.expr, str | None]]:
     if isinstance(node, ast.FunctionDef):
         defaults = zip(reversed(node.args.args), reversed(node.args.defaults), strict=False)
         return [(parameter.arg, value, f"def {node.name}") for parameter, value in defaults]
+    if isinstance(node, ast.For) and isinstance(node.iter, ast.Call) and len(node.iter.args) == 1:
+        counts_epochs = dotted(node.target) == "epoch" and dotted(node.iter.func).endswith("range")
+        return [("epochs", node.iter.args[0], "range")] if counts_epochs else []
     if isinstance(node, ast.Call):
         function = dotted(node.func)
         first = [(function.split(".")[-1], argument, function) for argument in node.args[:1]]

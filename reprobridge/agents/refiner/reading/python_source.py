@@ -111,8 +111,7 @@ def imports(text: str) -> tuple[Import, ...]:
 def roots_of(checkout: Checkout, module: str) -> list[str]:
     """The folders from which a module of the repository can be imported, the shallowest first."""
     path = module.replace(".", "/")
-    files = (name.removesuffix(".py") for name in checkout.texts if name.endswith(".py"))
-    stems = {stem for name in files for stem in (name, posixpath.dirname(name))}
+    stems = checkout.modules.get(posixpath.basename(path), ())
     roots = {stem.removesuffix(path).rstrip("/") for stem in stems if f"/{stem}".endswith(f"/{path}")}
     return sorted(roots, key=lambda root: (len(root), root))
 

@@ -99,6 +99,12 @@ def tracking_service(draft: Draft, failure: Failure) -> Iterator[Draft]:
         yield draft.launched(launch, "service", "It reports to an online service, which is switched off.")
 
 
+def no_compiler(draft: Draft, failure: Failure) -> Iterator[Draft]:
+    if failure.says(r"theano/gof/|theano/link/"):
+        launch = draft.launch.with_variable("THEANO_FLAGS", "cxx=")
+        yield draft.launched(launch, "compiler", "Theano cannot compile here, so it computes in Python.")
+
+
 def required_output(draft: Draft, failure: Failure) -> Iterator[Draft]:
     """A place to write to is the one required argument that can be chosen without guessing."""
     launch = draft.launch

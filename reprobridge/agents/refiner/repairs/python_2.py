@@ -7,7 +7,7 @@ from dataclasses import replace
 from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.edits import with_opening
 from reprobridge.agents.refiner.failure import Failure
-from reprobridge.agents.refiner.reading.python_source import PYTHON_2_MODULES
+from reprobridge.agents.refiner.reading.python_source import PYTHON_2_MODULES, is_python_2
 
 _NEEDS_2 = (
     r"name '(xrange|unicode|basestring|raw_input|reduce|long|file|reload|cmp)' is not defined|TabError"
@@ -30,7 +30,8 @@ def other_python(draft: Draft, failure: Failure) -> Iterator[Draft]:
     if not period.python_2 and re.search(_NEEDS_2, failure.error):
         yield replace(draft, period=replace(period, python_2=True))
     elif period.python_2 and re.match("SyntaxError|ImportError|TypeError", failure.error):
-        yield replace(draft, period=replace(period, python_2=False))
+        if not any(map(is_python_2, draft.code.values())):
+            yield replace(draft, period=replace(period, python_2=False))
 
 
 def with_whole_division(text: str) -> str:

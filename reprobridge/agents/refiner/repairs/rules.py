@@ -26,6 +26,7 @@ RULES: tuple[Rule, ...] = (
     machine.no_screen,
     machine.prompt,
     machine.tracking_service,
+    machine.no_compiler,
     machine.required_output,
     packages.another_time,
 )
