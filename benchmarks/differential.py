@@ -30,6 +30,11 @@ def score(differential, expected):
     return complete and len(causes) == len(expected["causes"]) and not wrong, wrong
 
 
+def described(cause):
+    release = f" from {cause['first_release']}" if cause["first_release"] else ""
+    return f"{cause['factor']} {cause['name']}{release}"
+
+
 def diff(folder, home):
     command = [Path(sys.executable).with_name("reprobridge"), "diff", folder / "a", folder / "b"]
     command += ["--claims", folder / "claims.toml", "--home", home, "--json"]
@@ -59,7 +64,7 @@ def main():
             found = claim["differential"]
             exact, wrong = score(found, json.loads((folder / "expected.json").read_text()))
             right, blamed = right + exact, blamed + len(wrong)
-            named = ", ".join(f"{c['factor']} {c['name']}" for c in found["causes"]) if found else ""
+            named = ", ".join(described(cause) for cause in found["causes"]) if found else ""
             reruns = found["reruns"] if found else 0
             said = named if exact else claim["reason"]
             print(f"{'right' if exact else 'WRONG'}  {folder.name:24} {reruns:3} reruns  {said}", flush=True)

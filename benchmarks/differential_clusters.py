@@ -231,5 +231,13 @@ CASES = [
         [needs("six==1.16.0"), python("3.10")],
     ),
     Case("summation", BLOOMS, ["python python"], [*IDLE, python("3.11")], [python("3.13")], [ROUNDING]),
+    Case(
+        "set-order-by-drawn-hash-seeds",
+        BLOOMS,
+        ["environment PYTHONHASHSEED"],
+        [*IDLE, seeds(1, 3, 4, 8, 9)],
+        [seeds(0, 2, 5, 6, 7)],
+        [Edit("main.py", 'config["axes"]', '[0] if next(iter({"gross", "net"})) == "net" else [0, 1, 2]')],
+    ),
     Case("only-idle", BLOOMS, [], [*IDLE, seeds(5, 6, 7, 8, 9)]),
 ]

@@ -3,8 +3,8 @@ import json
 import msgspec
 import pytest
 
-from benchmarks.differential import score
-from benchmarks.differential_cases import CASES, Case, env, seeds
+from benchmarks.differential import CASES, score
+from benchmarks.differential_cases import Case, env, seeds
 from benchmarks.differential_programs import Program, recipe
 from reprobridge.domain.differentials import Demonstration
 from reprobridge.domain.margins import observe
@@ -24,7 +24,15 @@ def named(outcome):
 
 @pytest.mark.parametrize(
     "name",
-    ["scale-flag", "pattern", "needs-an-import", "percent-on-one-side", "either-suffices", "hash-seed-set"],
+    [
+        "scale-file",
+        "reformatted-too",
+        "pattern",
+        "needs-an-import",
+        "percent-on-one-side",
+        "either-suffices",
+        "hash-seed-set",
+    ],
 )
 async def test_exactly_the_true_causes_are_named(name, lab, tmp_path):
     _, outcome = await explained(BY_NAME[name], tmp_path, lab)

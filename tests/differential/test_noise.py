@@ -121,3 +121,27 @@ async def test_one_cause_among_64_takes_at_most_20_reruns_with_seed_noise(blobs)
     found = await audits(blobs, lambda env, seed, *_: 100 - 6 * ("V37" in env) + luck(seed, "V37" in env), 63)
     assert_mostly(found, ["V37"])
     assert max(each.reruns for each in found) <= 20
+
+
+class ReleasesLab(FormulaLab):
+    """The result changes with numpy 1.31, and 1.33 does not run."""
+
+    async def releases(self, package):
+        return [*(f"1.{minor}" for minor in range(20, 40)), "2.0"]
+
+    async def execute(self, setup, label, *, seed, hash_seed, timeout_seconds=1):
+        release = float(setup.lock.packages["numpy"])
+        if release == 1.33:
+            return Execution(seed=seed, hash_seed=hash_seed, problem="it crashed")
+        return Execution(seed=seed, hash_seed=hash_seed, value=100 - 20 * (release >= 1.31))
+
+
+async def test_the_first_release_that_changes_the_result_is_named(blobs):
+    lab = ReleasesLab(blobs, None)
+    request = DisagreementFound(
+        specification=CLAIM, a=await lab.reproduce({}, 0), b=await lab.reproduce({"V": "1"}, 0)
+    )
+    *trials, outcome = await explain(request, lab=lab, settings=DifferentialSettings())
+    [cause] = outcome.explanation.causes
+    assert (cause.factor, cause.name, cause.first_release) == ("dependency", "numpy", "1.31")
+    assert any(event.trial.problem == "it crashed" for event in trials)

@@ -7,7 +7,7 @@ from reprobridge.agents.differential.differences import Difference, Draft, Part,
 from reprobridge.domain.differentials import Factor
 from reprobridge.domain.hunks import Hunk, apply_hunks, hunks_between
 
-_OPENING = re.compile(rb"\s*[\"']?[\w.-]*")
+_OPENING = re.compile(rb"\s*[\"']?([\w.-]*)")
 _SETTING = re.compile(rb"\s*(?:export\s+)?([\w.-]+)\s*[=:]")
 _DECLARATION = re.compile(rb"\s*(?:import|from)\s|(?:async def|def|class)\s|@")
 _NAME = re.compile(rb"[A-Za-z_]\w*")
@@ -66,7 +66,7 @@ def _difference(path: str, factor: Factor, hunk: Hunk, renamed: Set[bytes]) -> D
     if factor == "configuration" and (setting := _SETTING.match((new or old or [b""])[0])):
         name = f"{path}:{setting[1].decode()}"
         factor = factor_of_setting(name, factor)
-    enabling = _only_declares(old, new) or _only_renames(old, new, renamed)
+    enabling = _only_declares(old, new) or _only_respells(old, new, renamed)
     return Difference(factor, name, _shown(old or hunk.old), _shown(new or hunk.new), path, enabling)
 
 
@@ -78,9 +78,12 @@ def _only_declares(old: list[bytes], new: list[bytes]) -> bool:
     return all(_DECLARATION.match(line) for line in lines)
 
 
-def _only_renames(old: list[bytes], new: list[bytes], renamed: Set[bytes]) -> bool:
+def _only_respells(old: list[bytes], new: list[bytes], renamed: Set[bytes]) -> bool:
+    """New names, spacing or quotation marks. They yield the blame to an edit that is tied to them."""
+
     def blanked(lines: list[bytes]) -> bytes:
-        return _NAME.sub(lambda name: b"_" if name[0] in renamed else name[0], b"".join(lines))
+        named = _NAME.sub(lambda name: b"_" if name[0] in renamed else name[0], b"".join(lines))
+        return b"".join(named.replace(b"'", b'"').split())
 
     return blanked(old) == blanked(new)
 
