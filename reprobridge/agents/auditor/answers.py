@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 
 from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.edits import edits_of
 from reprobridge.agents.auditor.inputs import OWN_SYNTHETIC, generator_in, inputs_read, printed_at, role_of
 from reprobridge.agents.auditor.literals import without_comments
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
@@ -168,7 +169,7 @@ async def _ignores(case: Case, prober: Prober, tables: dict[str, Table], trial: 
 
 
 async def held_out_answers(case: Case, prober: Prober) -> list[Finding]:
-    if not case.quantity.family or prober.routine_left <= 0:
+    if not case.quantity.family:
         return []
     held_out = await tables_of(case, "test")
     labelled = [
@@ -176,6 +177,7 @@ async def held_out_answers(case: Case, prober: Prober) -> list[Finding]:
         for path, table in held_out.items()
         if (at := label_column(table, _code(case))) is not None
     ]
+    # The law is tested whatever the count so far, or decoys that use up the budget would hide a fault.
     if len(held_out) == 1 and labelled and _obeys_the_law(case):
         two = len(classes_of(labelled[0][1].column(labelled[0][2]))) == 2
         if (two or case.quantity.family != "AUC") and (
@@ -197,7 +199,8 @@ def _is_about_training(case: Case) -> bool:
 async def unused_training(case: Case, prober: Prober) -> list[Finding]:
     """A model that is the same whatever it is trained on is not the model that the claim trains."""
     tables = await tables_of(case, "train")
-    evident = case.chain.meetings and any(TRAINING.search(words(text)) for text in case.chain.strings)
+    fed = case.chain.meetings and any(TRAINING.search(words(text)) for text in case.chain.strings)
+    evident = fed and not any(edits_of(case))
     exempt = re.search(
         r"\b(zero shot|pre ?trained|rules?|heuristic|baseline|majority|random|lexicon)\b", case.quantity.said
     )

@@ -40,7 +40,7 @@ class Chain:
     meetings: list[Link]
     # Every expression that the number depends on, the chain's among them.
     feeding: list[Use]
-    # The collections that the scored examples pass through on their way to a meeting.
+    # The collections that the examples pass through on their way to a meeting, and their results after it.
     examples: list[ast.expr]
 
     @property
@@ -229,4 +229,5 @@ def chain_of(program: Program, before: str, after: str) -> Chain:
     """The chain of the number that is printed between these two texts."""
     sinks = [Use(node) for node in find_sinks(program, before, after)]
     links, meetings = trace_back(program, sinks)
-    return Chain(links, meetings, feeding(program, sinks), _examples(program, meetings))
+    results = [link.use.node for link in links if link.carries and isinstance(link.use.node, Comprehension)]
+    return Chain(links, meetings, feeding(program, sinks), [*_examples(program, meetings), *results])

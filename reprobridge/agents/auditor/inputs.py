@@ -1,5 +1,6 @@
 """Did the run read the claim's inputs, and as many examples as the claim names?"""
 
+import ast
 import re
 from pathlib import PurePosixPath
 
@@ -143,6 +144,9 @@ async def unread_inputs(case: Case, prober: Prober) -> list[Finding]:
 
 
 def _without(case: Case, name: str, *, nothing_read: bool) -> list[Finding]:
+    if nothing_read and any(isinstance(meeting.use.node, ast.Compare) for meeting in case.chain.meetings):
+        detail = f"{name} is never read: the examples that are scored are made in the code."
+        return [finding(case, "synthetic-data", *printed_at(case), detail, _traced(case, name))]
     if nothing_read and case.quantity.family and len(set(case.values)) == 1 and not _gave_up(case):
         detail = f"The run reads no data, not even {name}, and gives the same number for every seed."
         return [finding(case, "copied-value", *printed_at(case), detail, _traced(case, name))]

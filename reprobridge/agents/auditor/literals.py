@@ -56,7 +56,7 @@ def _resembles(case: Case, text: str) -> bool:
     claim, number = case.claim, float(text)
     measured = [value for run in case.executions for value in (run.value, run.baseline)]
     for target in (claim.value, claim.at_least, claim.at_most, *measured):
-        for factor in (1, 100, 0.01, 1000, 0.001) if target else ():
+        for factor in (1, 100, 0.01, 1000, 0.001, 0.1 if _digits(text) > 2 else 1) if target else ():
             tolerance = 2e-3 if _digits(text) > 2 else 1e-9
             if math.isclose(number * factor, abs(target or 0), rel_tol=tolerance):
                 return True

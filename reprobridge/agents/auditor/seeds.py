@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.edits import edits_of
 from reprobridge.agents.auditor.literals import without_comments
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import finding
@@ -17,7 +18,7 @@ from reprobridge.domain.audits import Finding, Probe
 from reprobridge.domain.experiments import RECIPE_FILE, SEED_COUNT
 
 _CUSTOMARY = {*range(6), 7, 10, 13, 42, 100, 123, 456, 789, 1000, 1234, 1337, 12345, *range(2015, 2031)}
-_LIST = re.compile(r"(?im)^.*seed.*?[\[(\"{ ]((?:\d+[, ]+){2,}\d+)|[\[(]((?:\d+, *){2,}\d+)[\])]\[.*seed")
+_LIST = re.compile(r"(?im)^.*seed.*?[\[(\"{ ]((?:\d+[, ]+){2,}\d+)|[\[(]((?:\d+, *){2,}\d+),? *[\])]\[.*seed")
 _FIXED = re.compile(r"(?i)seed[ =](\d+)\b")
 _FRESH = range(7001, 7021)
 
@@ -59,12 +60,23 @@ def _shifted(seeds: str, by: int) -> str:
     return re.sub(r"\d+", lambda seed: str(int(seed[0]) + by), seeds)
 
 
+def _spans(case: Case, path: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where a file lists seeds, or an edit has pinned one."""
+    yield from (match.span(1 if match[1] else 2) for match in _LIST.finditer(text))
+    for edit in (edit for edit in edits_of(case) if edit.path == path):
+        pinned = [token for token in edit.added if token.isdigit()]
+        names_it = re.search(r"(?i)seed", " ".join(edit.removed)) or re.search(r"(?i)seed\W{1,4}\d", edit.new)
+        if len(pinned) == 1 and names_it and len(set(case.values)) == 1:
+            start = sum(len(line) + 1 for line in text.split("\n")[: edit.hunk.new_start])
+            if match := re.compile(rf"\b{pinned[0]}\b").search(text, start):
+                yield match.span()
+
+
 def _in_files(case: Case) -> Iterator[Source]:
     for path, text in case.texts.items():
         if not case.is_code(path) and not case.is_settings(path):
             continue
-        for match in _LIST.finditer(without_comments(text)):
-            start, end = match.span(1 if match[1] else 2)
+        for start, end in _spans(case, path, without_comments(text)):
             line = text.count("\n", 0, start) + 1
             if _looks_picked([int(seed) for seed in re.findall(r"\d+", text[start:end])]):
                 changes = [
@@ -90,14 +102,15 @@ def _lost(listed: list[float], fresh: list[float]) -> float:
     return margins.mean([(new > old) + (new == old) / 2 for old in listed for new in fresh])
 
 
-def _were_picked(listed: list[float], fresh: list[float]) -> bool:
+def _were_picked(listed: list[float], fresh: list[float], *, own: bool) -> bool:
     """Five seeds that nobody picked win nine tenths of their pairs with twenty others 3 times in 1,000."""
     gain = margins.mean(listed) - margins.mean(fresh)
     if gain <= margins.RELATIVE_MARGIN * abs(listed[0]):
         return False
     if len(listed) >= SEED_COUNT:
         return _lost(listed, fresh) <= 0.1
-    return _lost(listed, fresh) <= 0.05 and _lead(listed, fresh) > 2
+    # Few values need a wide lead too, and a wider one unless the reproduction itself pinned the seed.
+    return _lost(listed, fresh) <= 0.05 and _lead(listed, fresh) > (1.5 if own else 2.5)
 
 
 async def _draw(source: Source, prober: Prober, sign: int) -> list[Trial]:
@@ -108,7 +121,8 @@ async def _draw(source: Source, prober: Prober, sign: int) -> list[Trial]:
         fresh = [sign * trial.after for trial in trials if trial.after is not None]
         if len(fresh) < len(trials) or (prober.routine_left <= 0 and _lost(listed, fresh) > 0.25):
             return []
-    return trials if _were_picked(listed, fresh) else []
+    own = prober.case.is_edited(source.path, source.line or 0)
+    return trials if _were_picked(listed, fresh, own=own) else []
 
 
 async def picked_seeds(case: Case, prober: Prober) -> list[Finding]:

@@ -28,12 +28,19 @@ def _holds_data(case: Case, use: Use) -> bool:
     return named or any(isinstance(node, ast.Call) and _LOADERS.match(name_of(node)) for node in nodes)
 
 
+def _held_out_names(calls: list[ast.Call]) -> set[str]:
+    names = re.findall(r"\w+", " ".join(map(ast.unparse, calls)))
+    return {name for name in names if HELD_OUT.search(words(name))}
+
+
 def _same_data(case: Case, reported: Use, judged: Use) -> bool:
     ours = [call for call in reported.calls if call not in judged.calls]
     theirs = [call for call in judged.calls if call not in reported.calls]
     our_words, their_words = (words(" ".join(map(ast.unparse, calls))) for calls in (ours, theirs))
     if VALIDATION.search(their_words) or (HELD_OUT.search(our_words) and theirs):
-        return bool(HELD_OUT.search(their_words)) and not VALIDATION.search(their_words)
+        our_data, their_data = _held_out_names(ours), _held_out_names(theirs)
+        shared = their_data & our_data if our_data else their_data
+        return bool(shared) and not VALIDATION.search(their_words)
     return not any(
         ast.unparse(a) != ast.unparse(b) and (_holds_data(case, Use(a)) or _holds_data(case, Use(b)))
         for one, other in zip(reversed(ours), reversed(theirs), strict=False)
@@ -151,6 +158,8 @@ def choices_by_result(case: Case) -> Iterator[Suspicion]:
             brought_in = case.is_edited(path, node.lineno) and not any(
                 re.search(rf"\b{name_of(node) or 'best'}\b", old) for old in case.old_texts.values()
             )
+            if VALIDATION.search(said := words(ast.unparse(node))) and not HELD_OUT.search(said):
+                continue
             if node in seen or not (scored or averaged or brought_in) or (whole and claim_allows_best(case)):
                 continue
             if not whole and quantity.family in (None, "median error", "AUC") and not brought_in:
@@ -176,5 +185,5 @@ def choices_by_result(case: Case) -> Iterator[Suspicion]:
                 detail=detail,
                 change=Change(action, case.program.rewritten(node, source)),
                 holds=Prober.improved,
-                against=case.executions[:3],
+                against=case.executions[:2],
             )
