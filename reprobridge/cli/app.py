@@ -34,6 +34,7 @@ _COMMANDS = {
     "credential": ("credential", "Issue, list and revoke credentials."),
     "status": ("status", "Show queues, workers and dead letters."),
     "retry": ("status", "Send dead letters back to their agents."),
+    "bench": ("bench", "Measure raw against refined, and what each part of the artifact is worth."),
     "doctor": ("doctor", "Say what is missing, and how to get it."),
 }
 

@@ -37,7 +37,11 @@ class Invocation:
         return load_settings(self.home)
 
     def with_client(
-        self, action: "Callable[[Client], Awaitable[T]]", *, agents: Collection[str] = ("judge",)
+        self,
+        action: "Callable[[Client], Awaitable[T]]",
+        *,
+        agents: Collection[str] = ("judge",),
+        settings: "Settings | None" = None,
     ) -> T:
         """Runs the action in the home's deployment. A private one runs the recorder and these agents.
 
@@ -56,7 +60,7 @@ class Invocation:
                         nats=self.nats,
                         challenge=self.challenge,
                         agents=agents,
-                        settings=self.settings,
+                        settings=settings or self.settings,
                     ) as client:
                         return await action(client)
                 except DiskFull as full:

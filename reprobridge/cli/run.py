@@ -47,6 +47,7 @@ approve_option = click.option("--approve", is_flag=True, help="Accept the extrac
 @approve_option
 @only_option
 @timeout_option
+@click.option("--again", is_flag=True, help="Refine and run afresh, as after allowing a host for data.")
 @fail_on_option
 @shared_options
 def run(
@@ -57,6 +58,7 @@ def run(
     approve: bool,
     only: tuple[str, ...],
     timeout_seconds: float,
+    again: bool,
     fail_on: tuple[str, ...],
 ) -> None:
     """Reproduce a paper's claims from its repository. Repeating the command resumes it.
@@ -68,8 +70,16 @@ def run(
     """
 
     async def submit(client: Client) -> str:
+        nonlocal again
+        afresh, again = again, False
         return await client.submit(
-            paper, repo=repo, claims=claims, approve=approve, only=only, timeout_seconds=timeout_seconds
+            paper,
+            repo=repo,
+            claims=claims,
+            approve=approve,
+            only=only,
+            timeout_seconds=timeout_seconds,
+            again=afresh,
         )
 
     report = await_report(invocation, submit)

@@ -55,8 +55,9 @@ class Client:
         timeout_seconds: float = 3600,
         priority: int = 0,
         budget_seconds: float | None = None,
+        again: bool = False,
     ) -> str:
-        """Queues a paper, and returns its id."""
+        """Queues a paper, and returns its id. With `again`, finished work is done afresh."""
         submission = await prepare_paper(self.bus, paper, repo, Path(claims) if claims else None, only)
         return await self.queue(
             with_options(
@@ -65,7 +66,8 @@ class Client:
                 timeout_seconds=timeout_seconds,
                 priority=priority,
                 budget_seconds=budget_seconds,
-            )
+            ),
+            again,
         )
 
     async def submit_evidence(self, paper: str, folder: str | Path, *, by: str | None = None) -> None:
@@ -105,10 +107,10 @@ class Client:
         submission = replace(submission, paper=paper, timeout_seconds=timeout_seconds)
         return await self.queue(replace(submission, purpose="audit" if len(folders) == 1 else "compare"))
 
-    async def queue(self, submission: PaperSubmitted) -> str:
+    async def queue(self, submission: PaperSubmitted, again: bool = False) -> str:
         """Publishes a submission if it differs from the paper's last, and retries the paper's failed work."""
         ledger = fold(await self.history(submission.paper))
-        await self.speaker.submit(submission, ledger.submission)
+        await self.speaker.submit(submission, ledger.submission, again)
         for letter in ledger.work.values():
             if isinstance(letter, WorkFailed):
                 await self.retry(letter)

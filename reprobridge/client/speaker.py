@@ -32,13 +32,21 @@ class Speaker:
         event = replace(
             event, actor=event.actor or self.actor, challenge=self.challenge, paper=paper, cause=after
         )
-        event = replace(event, id=derive_id(event), time=datetime.now(UTC))
-        with tracing.span(event.actor, event) as trace:
-            await self.bus.publish(replace(event, trace=trace))
+        event = replace(event, id=derive_id(event))
+        await self.send(event, paper)
         return event.id
 
-    async def submit(self, submission: PaperSubmitted, last: PaperSubmitted | None) -> None:
-        """Publishes a submission if it differs from the paper's last."""
+    async def send(self, event: Event, paper: str) -> None:
+        """Publishes an event that has its id."""
+        event = replace(event, actor=event.actor or self.actor, challenge=self.challenge, paper=paper)
+        with tracing.span(event.actor, event) as trace:
+            await self.bus.publish(replace(event, time=datetime.now(UTC), trace=trace))
+
+    async def submit(
+        self, submission: PaperSubmitted, last: PaperSubmitted | None, again: bool = False
+    ) -> None:
+        """Publishes a submission if it differs from the paper's last, or as its next round."""
+        submission = replace(submission, round=last.round + again if last else 0)
         envelope = {name: getattr(submission, name) for name in Event.__struct_fields__}
         if last is None or replace(last, **envelope) != submission:
             lane = lane_for(Machine(), urgent=submission.priority > 0)

@@ -102,10 +102,12 @@ async def _audit(ports: Ports, delivery: Delivery) -> Sequence[Event]:
     await ports.histories.reach(delivery.sequence)
     history = await ports.histories.read(event.challenge, event.paper, event.claim)
     # As things stood when the reproduction was asked for: the claim may have been edited since.
-    ledger = fold(history[: [past.id for past in history].index(event.cause or "")])
+    asked = [past.id for past in history].index(event.cause or "")
+    ledger, request = fold(history[:asked]), history[asked]
+    assert isinstance(request, ReproductionRequested)
     repository = ledger.submission.repository if ledger.submission else None
     setup = event.reproduction.setup
-    artifacts = (past for past in history if isinstance(past, ArtifactRefined))
+    folders = {past.artifact: past.source_folder for past in history if isinstance(past, ArtifactRefined)}
     review = None
     if model := ports.model("auditor", delivery):
         from reprobridge.agents.auditor.review import Review
@@ -115,7 +117,7 @@ async def _audit(ports: Ports, delivery: Delivery) -> Sequence[Event]:
         event,
         claim=ledger.versions[event.reproduction.claim_version],
         original=repository.tree if repository else None,
-        source_folder=next((a.source_folder for a in artifacts if setup and a.artifact == setup.tree), ""),
+        source_folder=request.source_folder or (folders.get(setup.tree, "") if setup else ""),
         lab=ports.lab,
         settings=ports.settings.auditor,
         review=review,

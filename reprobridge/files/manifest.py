@@ -120,8 +120,8 @@ def _entry(row: dict[str, str], place: str, folder: Path) -> Entry:
         raise InputError(f'{place}, column "priority": "{row["priority"]}" is not a whole number.')
     return Entry(
         place=place,
-        paper=_located(row.get("paper"), folder),
-        repo=_located(row.get("repo"), folder),
+        paper=located(row.get("paper"), folder),
+        repo=located(row.get("repo"), folder),
         claims=folder / row["claims"].replace("\\", "/") if "claims" in row else None,
         approve=approve in _YES if approve else None,
         only=tuple(re.findall(r"[^\s,;]+", row.get("only", ""))),
@@ -131,7 +131,7 @@ def _entry(row: dict[str, str], place: str, folder: Path) -> Entry:
     )
 
 
-def _located(cell: str | None, folder: Path) -> str | None:
+def located(cell: str | None, folder: Path) -> str | None:
     """An address or an arXiv id stays as it is."""
     if cell is None or re.match(r"(?i)\w\w+://|[\w.-]+@[\w.-]+:|arxiv:|\d{4}\.\d{4,5}(v\d+)?$", cell):
         return cell

@@ -13,6 +13,7 @@ from reprobridge.client import Client
 from reprobridge.client.manifests import queue_entries
 from reprobridge.deployment.settings import Settings, WorkerSettings
 from reprobridge.deployment.working import working
+from reprobridge.domain.artifacts import Obstacle
 from reprobridge.domain.events.papers import ClaimsProposed, PaperSubmitted
 from reprobridge.domain.events.reproductions import ReproductionRequested
 from reprobridge.domain.lanes import LANES, Machine, lane_for, machine_for
@@ -130,6 +131,19 @@ async def test_a_paper_that_has_spent_its_budget_gets_no_more_work(bus, tmp_path
         await Client(bus).submit(repo=code, claims=claims)
         ledger = await Client(bus).settle(paper)
         assert {entry.verdict.report.verdict for entry in ledger.listed()} == {"verified"}
+
+
+async def test_a_paper_is_refined_afresh_only_when_that_is_asked_for(bus, tmp_path):
+    _, code, _, claims = write_paper(tmp_path / "paper")
+    client, script = Client(bus), Script(obstacle=Obstacle(claim="c0", reason="its host is not allowed"))
+    verdicts = []
+    async with staffed(bus, script):
+        for again in (False, False, True, False):
+            ledger = await client.settle(await client.submit(repo=code, claims=claims, again=again))
+            verdicts.append(ledger.claims["c0"].verdict.report.verdict)
+            script.obstacle = None
+    assert verdicts == ["inconclusive", "inconclusive", "verified", "verified"]
+    assert len(ledger.artifacts) == 2
 
 
 async def test_a_poisonous_paper_ends_in_dead_letters_that_can_be_retried(bus, tmp_path):

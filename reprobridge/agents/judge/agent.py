@@ -76,8 +76,9 @@ def _artifact_request(ledger: Ledger, submission: PaperSubmitted) -> Event | Non
     versions = {entry.claim.id: entry.version for entry in entries}
     answers = {entry.claim.id: tuple(entry.answers) for entry in entries if entry.answers}
     paper = (submission.challenge, submission.paper)
+    terms = (submission.execution_seconds, submission.round)
     return ArtifactRequested(
-        id=derive_id(paper, submission.repository.tree, submission.execution_seconds, versions, answers),
+        id=derive_id(paper, submission.repository.tree, terms, versions, answers),
         repository=submission.repository,
         labels=tuple(label_of(entry.claim) for entry in entries),
         info=ledger.info,
@@ -85,6 +86,7 @@ def _artifact_request(ledger: Ledger, submission: PaperSubmitted) -> Event | Non
         answers=answers,
         briefing=ledger.proposal.briefing if ledger.proposal else None,
         timeout_seconds=submission.execution_seconds,
+        round=submission.round,
         lane=submission.lane,
     )
 

@@ -34,6 +34,7 @@ class _Refinement(NamedTuple):
     blueprint: Blueprint
     alternatives: tuple[Alternative, ...] = ()
     caveats: dict[str, str] = {}
+    plain_commands: dict[str, str] = {}
 
 
 async def refine(
@@ -42,10 +43,12 @@ async def refine(
     started = time.monotonic()
     checkout = await Checkout.load(request.repository.tree, lab.blobs)
     if RECIPE_FILE in checkout.texts:
-        blueprint, alternatives, caveats = _Refinement(await _as_given(request, checkout, lab))
+        blueprint, alternatives, caveats, plain_commands = _Refinement(
+            await _as_given(request, checkout, lab)
+        )
     else:
         workshop = Workshop(request, lab, settings, await lab.pythons())
-        blueprint, alternatives, caveats = await _by_rules(checkout, workshop)
+        blueprint, alternatives, caveats, plain_commands = await _by_rules(checkout, workshop)
     if mend:
         blueprint = await mend(blueprint)
     refined = ArtifactRefined(obstacles=blueprint.obstacles, repairs=blueprint.repairs, notes=blueprint.notes)
@@ -58,6 +61,7 @@ async def refine(
             lock=blueprint.lock,
             alternatives=alternatives,
             caveats=caveats,
+            plain_commands=plain_commands,
             downloads=blueprint.downloads,
             source_folder=SOURCE_FOLDER,
             notes=(*blueprint.notes, *artifact.notes),
@@ -170,7 +174,8 @@ async def _by_rules(checkout: Checkout, workshop: Workshop) -> _Refinement:
         downloads=draft.downloads or (),
         seconds={own.target.label.id: own.attempt.seconds for own, _ in solved},
     )
-    return _Refinement(blueprint, tuple(alternatives), caveats)
+    plain_commands = {own.target.label.id: own.plan.launch.line for own, _ in solved}
+    return _Refinement(blueprint, tuple(alternatives), caveats, plain_commands)
 
 
 def _of_the_environment(draft: Draft, environment: Environment) -> list[Repair]:

@@ -25,7 +25,8 @@ async def reproduce(request: ReproductionRequested, *, lab: Lab, machine: Machin
         failure = f"it needs {lacking}, which this machine does not offer"
         return [ReproductionFinished(reproduction=replace(blank, failure=failure))]
     # A paper's claims share one party's runs. Two parties, or two occasions, never do.
-    share = derive_id(request.challenge, request.paper, request.reproducer, request.by, request.occasion)
+    party = (request.reproducer, request.by)
+    share = derive_id(request.challenge, request.paper, party, request.occasion, request.round)
     reproduction = blank
     async for lock in candidate_locks(request, lab):
         notes = reproduction.notes

@@ -20,6 +20,8 @@ class ArtifactRequested(Event, frozen=True, kw_only=True, tag="artifact.requeste
     # What people answered to earlier obstacles, by claim id, oldest first.
     answers: dict[str, tuple[str, ...]] = {}
     timeout_seconds: float = 3600
+    # The submission's round.
+    round: int = 0
     briefing: Briefing | None = None
 
 
@@ -36,6 +38,8 @@ class ArtifactRefined(Event, frozen=True, kw_only=True, tag="artifact.refined"):
     # Why a miss could be the refinement's fault and not the paper's, by claim id. Such a miss falsifies nothing.
     caveats: dict[str, str] = {}
     downloads: tuple[Download, ...] = ()
+    # By claim id: the authors' command with the claim's flags, as it would be typed without a launcher.
+    plain_commands: dict[str, str] = {}
     # The folder of the artifact that holds the repository's files; empty when they lie at its top.
     source_folder: str = ""
     notes: tuple[str, ...] = ()

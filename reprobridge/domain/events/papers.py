@@ -39,6 +39,8 @@ class PaperSubmitted(Event, frozen=True, kw_only=True, tag="paper.submitted"):
     priority: int = 0
     # The sandbox time after which no more work is asked for.
     budget_seconds: float | None = None
+    # How often it has been handed in with `--again`. Each round is refined and run afresh.
+    round: int = 0
 
     @property
     def execution_seconds(self) -> float:

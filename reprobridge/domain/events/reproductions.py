@@ -12,7 +12,7 @@ from reprobridge.domain.experiments import Environment, Experiment, Lock, Recipe
 # `declared` is the environment as written or locked; `newest` drops its pins; `era` drops them and
 # takes the releases of `environment.as_of`.
 Resolution = Literal["declared", "newest", "era"]
-Occasion = Literal["artifact", "evidence", "era", "challenge", "spot-check", "raw"]
+Occasion = Literal["artifact", "evidence", "era", "challenge", "spot-check", "raw", "bench"]
 
 
 class EvidenceSubmitted(Event, frozen=True, kw_only=True, tag="evidence.submitted"):
@@ -39,6 +39,10 @@ class ReproductionRequested(Event, frozen=True, kw_only=True, tag="reproduction.
     resolution: Resolution = "declared"
     occasion: Occasion = "artifact"
     timeout_seconds: float = 3600
+    # The submission's round. Claims share executions within one, and never across two.
+    round: int = 0
+    # For a tree that is a part of an artifact: its folder that holds the repository's files.
+    source_folder: str = ""
     # Only on the occasion `raw`, when `tree` is the repository and a model makes the experiment.
     briefing: Briefing | None = None
 

@@ -30,6 +30,7 @@ def artifact_request_for(
             submission.repository is not None
             and request.repository.tree == submission.repository.tree
             and request.timeout_seconds == submission.execution_seconds
+            and request.round == submission.round
             and request.versions.get(entry.claim.id) == entry.version
             and request.answers.get(entry.claim.id, ()) == tuple(entry.answers)
         ):
@@ -50,6 +51,7 @@ def _as_declared(
         seeds=seeds_from(experiment.seeds),
         environment=recipe.environment,
         timeout_seconds=case.submission.execution_seconds,
+        round=case.submission.round,
     )
 
 

@@ -1,0 +1,2 @@
+def article(noun):
+    return "an" if noun[0] in "aeiou" else "a"

@@ -1,0 +1,1 @@
+"""Measures what refinement is worth: raw against refined, and each part of the artifact removed in turn."""
