@@ -72,7 +72,8 @@ async def _show_console(bus: Bus, invocation: Invocation, listening: Listening) 
         )
     async with serving_console(bus, invocation.challenge, invocation.home, listening) as running:
         click.echo(
-            f"Ready: {running.local_url}\nSign in as the operator: {running.sign_in_link}", err=invocation.json
+            f"Ready: {running.local_url}\nSign in as the operator: {running.sign_in_link}",
+            err=invocation.json,
         )
         if invocation.json:
             print_json({"url": running.url, "token": running.token})
