@@ -66,6 +66,8 @@ def data_of(program):
         "lookup": ("data/{}.txt", lambda n: _prose(chance, n)),
         "prices": ("data/{}.csv", lambda n: _lines(["size,age,rooms,price", *_houses(chance, n)])),
         "demand": ("sets/{}.csv", lambda n: _lines(_houses(chance, n))),
+        "spam": ("data/{}.csv", lambda n: _table(chance, n, "01")),
+        "ranking": ("data/{}.csv", lambda n: _table(chance, n, "01")),
         "folds": ("plants.csv", lambda n: _table(chance, n, ("fern", "moss", "reed"))),
     }
     if program not in makers:

@@ -65,8 +65,10 @@ def _spans(case: Case, path: str, text: str) -> Iterator[tuple[int, int]]:
     yield from (match.span(1 if match[1] else 2) for match in _LIST.finditer(text))
     for edit in (edit for edit in edits_of(case) if edit.path == path):
         pinned = [token for token in edit.added if token.isdigit()]
-        names_it = re.search(r"(?i)seed", " ".join(edit.removed)) or re.search(r"(?i)seed\W{1,4}\d", edit.new)
-        if len(pinned) == 1 and names_it and len(set(case.values)) == 1:
+        if len(pinned) != 1 or len(set(case.values)) > 1:
+            continue
+        replaces = edit.added.total() == 1 and "seed" in " ".join(edit.removed).lower()
+        if replaces or re.search(rf"(?i)seed\W{{1,3}}{pinned[0]}\b", edit.new):
             start = sum(len(line) + 1 for line in text.split("\n")[: edit.hunk.new_start])
             if match := re.compile(rf"\b{pinned[0]}\b").search(text, start):
                 yield match.span()
