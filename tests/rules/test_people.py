@@ -54,7 +54,7 @@ async def test_a_persons_falsification_needs_a_sign_off_too(court):
 async def test_a_refused_sign_off_publishes_no_falsification(court):
     await court.hear(MISSING)
     await court.review.judge("p", "c", "inconclusive", "The split differs")
-    assert (await court.verdict()).verdict == "inconclusive"
+    assert (await court.verdict()).reason == "Judged by reviewer: The split differs."
     assert await court.published() == ["inconclusive"]
 
 

@@ -107,7 +107,9 @@ def _with_people(case: Case, ruling: Ruling) -> Ruling:
     if entry.dropped or not entry.approved:
         return ruling
     if judgement := entry.judgement:
-        before = "" if ruling.verdict == "pending" else f" On the evidence alone: {ruling.reason}"
+        # A falsification that the person refused is not to be published in their reason.
+        refused = ruling.verdict == "falsified" != judgement.verdict
+        before = "" if refused or ruling.verdict == "pending" else f" On the evidence alone: {ruling.reason}"
         ruling = Ruling(
             judgement.verdict, f"Judged by {judgement.actor}: {sentence(judgement.reason)}{before}"
         )
