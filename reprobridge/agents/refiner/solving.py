@@ -1,6 +1,7 @@
 """From one claim's label to a command that runs and the number in its output, or to an obstacle."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -28,6 +29,11 @@ class Solution(NamedTuple):
     attempt: Attempt
     binding: Binding
     caveats: tuple[str, ...]
+
+
+def _gist(plan: Plan) -> str:
+    """Commands that differ only in a seed or a device are one command."""
+    return re.sub(r" --?\S*(seed|device|gpu|cuda|verbose)\S*( [^-]\S*)?", "", plan.launch.line)
 
 
 @dataclass
@@ -60,7 +66,8 @@ class Solver:
                 break
             outcome = await self._tried(plan, found)
             if isinstance(outcome, Solution):
-                return await self._weighed(outcome, found[place + 1 :], doubted=reach < _FAR)
+                doubted = reach < _FAR or found[0].score - plan.score > _NEAR
+                return await self._weighed(outcome, found[place + 1 :], doubted=doubted)
             obstacles.append(outcome)
             if outcome.ambiguous:
                 return outcome
@@ -73,7 +80,7 @@ class Solver:
     ) -> Solution | Obstacle:
         """Of commands that fit equally, the README's first is taken. With no README, a person picks."""
         plan = solution.plan
-        tied = [other for other in later if plan.score - other.score < _TIED]
+        tied = [other for other in later if plan.score - other.score < _TIED and _gist(other) != _gist(plan)]
         for other in (
             tied[: self.workshop.settings.commands_per_claim - 1] if plan.command.place is None else ()
         ):
@@ -85,7 +92,7 @@ class Solver:
                     options=tuple(each.launch.line for each in (plan, *tied[:_COMMANDS_OFFERED])),
                     ambiguous=True,
                 )
-        caveats = ["a likelier command could not be run"] * doubted
+        caveats = ["a likelier command gave no result"] * doubted
         if tied and plan.command.place:
             caveats.append(f"`{tied[0].launch.line}` fits the claim as well as the command that was run")
         return solution._replace(caveats=(*solution.caveats, *caveats))

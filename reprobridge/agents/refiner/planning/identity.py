@@ -180,7 +180,7 @@ class Identity:
         printed = map(
             telling, dict.fromkeys(re.sub(r"\d*\.\d+", "", output[:20_000] + output[-20_000:]).split("\n"))
         )
-        evidence = [files] if guessed else [self.given, files, [telling(self.caption)], printed]
+        evidence = [files] if guessed else [files, self.given, [telling(self.caption)], printed]
         shown = next((found for texts in evidence if (found := self.dataset_among(texts)) is not None), None)
         if shown is None and not guessed:
             shown = self.dataset_among(self.names)

@@ -9,7 +9,7 @@ from reprobridge.agents.refiner.launch import Launch
 from reprobridge.agents.refiner.metrics import NEUTRAL, parted
 from reprobridge.agents.refiner.planning.identity import Identity
 from reprobridge.agents.refiner.planning.paper_settings import exposed, with_paper_settings
-from reprobridge.agents.refiner.planning.selection import Program, with_dataset, with_method
+from reprobridge.agents.refiner.planning.selection import Program, is_dataset, with_dataset, with_method
 from reprobridge.agents.refiner.reading.commands import Command, commands, parse_command
 from reprobridge.agents.refiner.reading.notebooks import notebook_of, scripts_of
 from reprobridge.agents.refiner.reading.python_source import reachable
@@ -18,7 +18,8 @@ from reprobridge.agents.refiner.words import telling, unsaid, words
 
 _COMMANDS = 200
 _SIDE_JOB = re.compile(
-    r"(?i)prepro|prepare|download|convert|build|generate|tun(e|ing)|search|sweep|plot|visual|draw"
+    r"(?i)process|split_|prepro|prepare|download|convert|build|generate|tun(e|ing)|search|sweep|plot"
+    r"|visual|draw"
     r"|analy[sz]|util"
     r"|debug|quick|smoke|toy|tiny|(^|/)\.|(^|/)(old|legacy|deprecated)/"
 )
@@ -40,6 +41,23 @@ class Plan:
     @property
     def launch(self) -> Launch:
         return self.identity.launch
+
+    @property
+    def borrows_settings(self) -> bool:
+        """The data set was changed in a command whose many settings may be tuned to another."""
+        selectors = self.identity.program.selectors
+        moved = any(
+            is_dataset(o) and o.value_in(self.launch) != o.value_in(self.command.launch) for o in selectors
+        )
+        return (
+            moved
+            and sum(
+                bool(re.match(r"\d", option.default or ""))
+                for option in self.identity.program.options
+                if not option.call
+            )
+            > 3
+        )
 
     def begun(self, draft: Draft) -> Draft:
         """The draft set to run this plan."""

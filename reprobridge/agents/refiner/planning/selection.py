@@ -24,7 +24,13 @@ _TOKEN = re.compile(r"[A-Za-z\d][\w+*-]*")
 
 
 def is_dataset(option: Option) -> bool:
-    return bool(_DATASET.fullmatch(" ".join(words(option.name)))) and not option.switch
+    named = _DATASET.fullmatch(" ".join(words(option.name))) and not re.match(
+        r"(float|int|bool)", option.default or ""
+    )
+    described = option.required and re.match(
+        r"(?i)(\w+ ){0,5}data ?set( (name|dir\w*|folder))?\W*$|name of the .*data", option.help
+    )
+    return bool(named or described) and not option.switch
 
 
 def is_method(option: Option) -> bool:
@@ -64,6 +70,11 @@ class Program:
     def strings(self) -> list[str]:
         return list(dict.fromkeys(string for text in self.code.values() for string in strings(text)))
 
+    @cached_property
+    def _by_name(self) -> bool:
+        """Whether the code looks classes up by their names."""
+        return any(re.search(r"\b(getattr|eval|globals)\(", text) for text in self.code.values())
+
     def values(self, option: Option) -> list[str]:
         """What the option is known to take."""
         if option.choices:
@@ -84,8 +95,13 @@ class Program:
                 for key in node.keys
                 if isinstance(key, ast.Constant) and isinstance(key.value, str)
             ]
+        if is_method(option):
+            found += [
+                n.name for text in self.code.values() for n in nodes(text) if isinstance(n, ast.ClassDef)
+            ] * self._by_name
         if is_dataset(option):
-            parts = (part for path in self.checkout.data_files[:2000] for part in re.split(r"[/.]", path))
+            found += [string for string in self.strings if _TOKEN.fullmatch(string)]
+            parts = (part for path in self.checkout.data_files for part in re.split(r"[/.]", path))
             found += [piece for part in dict.fromkeys(parts) for piece in (part, *part.split("_"))]
         return list(dict.fromkeys(value for value in found if value and not re.fullmatch(r"[\d.e-]+", value)))
 
@@ -102,7 +118,7 @@ class Program:
 
 def with_dataset(program: Program, launch: Launch, target: Target) -> tuple[Launch, bool]:
     """Also says whether the value is a guess, which the run must bear out."""
-    guess = None
+    guess = False if target.is_dataset(telling(launch.name)) else None
     for option in program.selectors if target.dataset else ():
         current = option.value_in(launch)
         if option.switch or (current and same_name(telling(current), target.dataset)):

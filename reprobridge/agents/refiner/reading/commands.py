@@ -116,6 +116,7 @@ def _entered(checkout: Checkout, target: str, folder: str, home: str) -> str:
 
 def parse_command(checkout: Checkout, line: str, folders: tuple[str, ...] = ("",)) -> Launch | None:
     """One simple command, run from the first of the folders that has what it names."""
+    line = re.sub(r"<\w[^<>]*>", "<value>", line)
     try:
         words = shlex.split(re.split(r"\s(?:\d?>|\||&)", line)[0], comments=True)
     except ValueError:

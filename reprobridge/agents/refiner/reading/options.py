@@ -87,7 +87,8 @@ def options(code: Mapping[str, str]) -> list[Option]:
         for flag in _flags(path, text)
         if reads_all or flag.required or re.search(rf"""[.,(] ?{flag.name}\b|\[["']{flag.name}["']""", whole)
     ]
-    flags = flags or [flag for path, text in list(code.items())[:1] for flag in _by_position(path, text)]
+    placed = {o.name: o for path, text in list(code.items())[:1] for o in _by_position(path, text)}
+    flags = [*placed.values(), *(flag for flag in flags if flag.name not in placed)]
     return flags + [literal for path, text in code.items() for literal in _literals(path, text)]
 
 

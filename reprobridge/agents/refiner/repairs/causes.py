@@ -4,9 +4,11 @@ import ast
 import re
 from collections.abc import Mapping
 
+from reprobridge.agents.refiner.checkout import joined
 from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.failure import NETWORK, Failure
 from reprobridge.agents.refiner.reading.dependencies import distribution
+from reprobridge.agents.refiner.reading.options import options
 from reprobridge.agents.refiner.reading.python_source import dotted, nodes
 from reprobridge.agents.refiner.repairs.machine import GPU
 from reprobridge.agents.refiner.repairs.packages import missing_module
@@ -17,6 +19,18 @@ def lacking(path: str, gaps: Mapping[str, str]) -> str:
     return f"needs {path}, which is missing" + (f": {gap}" if gap else " from the repository")
 
 
+def _also_lacking(draft: Draft, first: str) -> str:
+    """The other inputs that the command names in vain, so that one message names all that is needed."""
+    launch = draft.launch
+    inputs = (
+        o for o in options(draft.code) if o.is_given(launch) and re.search("^in|data|train|test", o.name)
+    )
+    named = (option.value_in(launch) or "" for option in inputs)
+    paths = {joined(launch.folder, word) for word in named if re.search(r"/|\.[a-z]", word)}
+    absent = sorted(path for path in paths if not draft.checkout.has(path) and not first.startswith(path))
+    return f", as is its input data {' and '.join(absent)}" if absent else ""
+
+
 def named_cause(draft: Draft, failure: Failure, gaps: Mapping[str, str]) -> str | None:
     """What is needed, where that is data, hardware or a package, as a clause about the command."""
     if failure.ending != "exited":
@@ -25,7 +39,7 @@ def named_cause(draft: Draft, failure: Failure, gaps: Mapping[str, str]) -> str 
         hosts = re.findall(r"https?://[^\s'\")]+", failure.output[-20_000:])
         return f"needs a download{f' from {hosts[0]}' if hosts else ''}, and experiments have no network"
     if (absence := failure.absence) and not absence.written:
-        return lacking(absence.path, gaps)
+        return lacking(absence.path, gaps) + _also_lacking(draft, absence.path)
     if module := missing_module(failure):
         top = module.split(".")[0]
         if why := draft.period.unknown.get(distribution(top)):

@@ -9,8 +9,9 @@ from reprobridge.agents.refiner.checkout import joined
 from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.failure import Failure
 from reprobridge.agents.refiner.launch import Launch
+from reprobridge.agents.refiner.planning.selection import is_dataset
 from reprobridge.agents.refiner.reading.commands import commands
-from reprobridge.agents.refiner.reading.options import options
+from reprobridge.agents.refiner.reading.options import Option, options
 from reprobridge.agents.refiner.reading.python_source import reachable, strings
 
 _WRITES = re.compile(
@@ -63,16 +64,23 @@ def _spells(string: str, name: str) -> bool:
 
 def _in_step(draft: Draft, step: Launch) -> Launch | None:
     """A flag that both programs have, such as the data set, is given to both, if the step takes it."""
-    given = {
-        o.flags[0]: o for o in options(draft.code) if o.flags and o.is_given(draft.launch) and not o.switch
-    }
+    given = {_role(o): o for o in options(draft.code) if not (o.is_literal or o.switch)}
     for option in options(reachable(draft.checkout, step)):
-        if option.flags and option.flags[0] in given:
-            value = given[option.flags[0]].value_in(draft.launch) or ""
-            if option.choices and value not in option.choices:
-                return None
+        main = None if option.is_literal else given.get(_role(option))
+        value = (
+            main.value_in(draft.launch)
+            if main and (main.is_given(draft.launch) or is_dataset(main))
+            else None
+        )
+        if value and option.choices and value not in option.choices:
+            return None
+        if value and value != option.value_in(step):
             step = option.given(step, value)
     return step
+
+
+def _role(option: Option) -> str:
+    return "the data set" if is_dataset(option) else option.name
 
 
 def compiled_module(draft: Draft, failure: Failure) -> Iterator[Draft]:

@@ -29,9 +29,9 @@ def other_python(draft: Draft, failure: Failure) -> Iterator[Draft]:
         return
     if not period.python_2 and re.search(_NEEDS_2, failure.error):
         yield replace(draft, period=replace(period, python_2=True))
-    elif period.python_2 and re.match("SyntaxError|ImportError|TypeError", failure.error):
-        if not any(map(is_python_2, draft.code.values())):
-            yield replace(draft, period=replace(period, python_2=False))
+    may_be_3 = period.python_2 and not any(map(is_python_2, draft.code.values()))
+    if may_be_3 and re.match("SyntaxError|ImportError|TypeError", failure.error):
+        yield replace(draft, period=replace(period, python_2=False))
 
 
 def with_whole_division(text: str) -> str:
