@@ -9,8 +9,8 @@ from reprobridge.cli.options import Invocation, print_json
 from reprobridge.cli.progress import showing_progress
 from reprobridge.cli.report_text import print_report
 from reprobridge.client import Client
-from reprobridge.domain.roles import AGENTS
 from reprobridge.domain.reports import Report, Verdict
+from reprobridge.domain.roles import AGENTS
 
 VERDICT = click.Choice(get_args(Verdict), case_sensitive=False)
 SECONDS = click.FloatRange(min=0, min_open=True, max=365 * 86400)
