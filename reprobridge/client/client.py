@@ -128,7 +128,7 @@ class Client:
 
     async def history(self, paper: str) -> list[Event]:
         """Every event about a paper, oldest first."""
-        return await self.bus.history(self.challenge, paper)
+        return await self.speaker.history(paper)
 
     async def settle(
         self,

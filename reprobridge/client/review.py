@@ -92,7 +92,7 @@ class Review:
         await self._say(AuthorsAnswered(verdict_id=verdict.id, text=_words(text, "answer")), verdict)
 
     async def _ledger(self, paper: str) -> Ledger:
-        ledger = fold(await self._speaker.bus.history(self._speaker.challenge, paper))
+        ledger = fold(await self._speaker.history(paper))
         if ledger.submission is None:
             raise InputError(
                 f'There is no paper "{paper}" submitted to the challenge "{self._speaker.challenge}".'

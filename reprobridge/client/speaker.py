@@ -1,6 +1,7 @@
 """Publishes events in one person's name."""
 
 import getpass
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -12,6 +13,9 @@ from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.papers import PaperSubmitted
 from reprobridge.domain.lanes import Machine, lane_for
+from reprobridge.trail.reader import NoRecorder, Trail
+
+_LONG_STREAM_EVENTS = 20_000
 
 
 def login_name() -> str:
@@ -26,6 +30,13 @@ class Speaker:
     bus: Bus
     challenge: str
     actor: str
+
+    async def history(self, paper: str) -> list[Event]:
+        """The server scans every subject for a paper's events, so in a long stream the log is quicker."""
+        if await self.bus.last_sequence() > _LONG_STREAM_EVENTS:
+            with suppress(NoRecorder):
+                return await Trail(self.bus).history(self.challenge, paper, unpublished=True)
+        return await self.bus.history(self.challenge, paper)
 
     async def say(self, event: Event, paper: str, *, after: str | None = None) -> str:
         """Returns the event's id. Saying the same again, after the same event, adds nothing."""

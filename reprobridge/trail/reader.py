@@ -12,8 +12,9 @@ from nats.aio.msg import Msg
 
 from reprobridge.bus.connection import Bus
 from reprobridge.domain.errors import InputError, SystemFailure
+from reprobridge.domain.events import AnyEvent, Event
 from reprobridge.domain.reports import ClaimReport, LogReport
-from reprobridge.trail.questions import Head, Name, Names, Question, Sql, Verdicts
+from reprobridge.trail.questions import Head, History, Name, Names, Question, Sql, Verdicts
 from reprobridge.trail.service import ERROR_HEADER, MORE_HEADER, MORE_SUBJECT
 
 Answer = TypeVar("Answer")
@@ -46,6 +47,12 @@ class Trail:
 
     async def verdicts(self, challenge: str, until: int | datetime | None = None) -> list[ClaimReport]:
         return await self.ask(Verdicts(challenge=challenge, until=until), list[ClaimReport])
+
+    async def history(
+        self, challenge: str, paper: str, claim: str | None = None, *, unpublished: bool
+    ) -> list[Event]:
+        question = History(challenge=challenge, paper=paper, claim=claim, unpublished=unpublished)
+        return list(await self.ask(question, list[AnyEvent]))
 
     async def names(self, challenge: str, *, paper: str = "", claims: Sequence[str] = ()) -> list[Name]:
         return await self.ask(Names(challenge=challenge, paper=paper, claims=tuple(claims)), list[Name])

@@ -13,10 +13,9 @@ from msgspec import Struct
 
 from reprobridge.client import Client
 from reprobridge.domain.claims import Claim
-from reprobridge.domain.events import AnyEvent, Event
+from reprobridge.domain.events import Event
 from reprobridge.domain.events.imports import Outcome
 from reprobridge.domain.reports import Verdict, WaitingFor
-from reprobridge.trail.questions import History
 
 T = TypeVar("T")
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -254,10 +253,9 @@ class Tables:
         return await self._rows(Cost, query) if self.private else []
 
     async def history(self, paper: str, claim: str | None = None) -> list[Event]:
-        question = History(
-            challenge=self._client.challenge, paper=paper, claim=claim, unpublished=self.private
+        return await self._client.trail.history(
+            self._client.challenge, paper, claim, unpublished=self.private
         )
-        return list(await self._client.trail.ask(question, list[AnyEvent]))
 
 
 def _window(page: int) -> str:
