@@ -182,10 +182,16 @@ async def test_a_failure_that_no_rule_repairs_stops_and_asks(refined):
     assert outcome.obstacle.question
 
 
-async def test_repairs_that_go_round_in_circles_stop_and_ask(refined):
-    files = {"a/main.py": 'open("one.csv")\nopen("two.csv")\n' + REPORT, "a/one.csv": "1", "two.csv": "2"}
-    outcome = await refined(files, settings=RefinerSettings(repairs_per_command=1))
-    assert "one.csv" in outcome.obstacle.reason
+async def test_a_repair_that_leads_in_a_circle_gives_way_to_the_next(refined):
+    code = 'open("one.csv")\nopen("two.csv")\n' + REPORT
+    assert await (await refined({"a/main.py": code, "a/one.csv": "1", "two.csv": "2"})).value() == 0.75
+
+
+async def test_repairs_that_only_go_round_in_circles_stop_and_ask(refined):
+    code = 'import os\nos.listdir("one")\nos.listdir("two")\n' + REPORT
+    outcome = await refined({"a/main.py": code, "a/one/x.csv": "1", "two/y.csv": "2"})
+    assert "lead back to an earlier failure" in outcome.obstacle.reason
+    assert outcome.obstacle.question
 
 
 async def test_the_budget_of_repairs_is_kept(refined):

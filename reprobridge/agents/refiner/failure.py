@@ -19,7 +19,7 @@ _IN_SOURCE = re.compile(rf"^.*?/workspace/{SOURCE}(?:/|$)")
 _ABSENT = re.compile(
     r"""(?:No such file or directory|Read-only file system|Permission denied|non-existent directory)"""
     r""": [ub]?['"](.+?)['"]|Error: (\S+) not found\.|File b?'?(.+?)'? does not exist"""
-    r"""|directory (\S+) does not exist|name = '(.+?)'.*No such file|(\S+?)[;:] No such file or directory"""
+    r"""|directory (\S+) does not exist|name = '(.+?)'.*No such file|(?<!\S)(\S+?)[;:] No such file or directory"""
 )
 _WRITES = re.compile(
     r"""["'][wax]b?\+?["']|save|dump|write|to_\w+\(|mkdir|makedirs|FileHandler|non-existent dir|Read-only"""
@@ -124,7 +124,7 @@ def from_source(path: str) -> str:
 
 def went_on_without(output: str, missing: list[str], read: list[str], checkout: Checkout) -> list[str]:
     """The data that a program lacked although it ended well: it said so, or it read nothing else."""
-    complaints = [line for line in _COMPLAINT.findall(output[:200_000]) if "Warning:" not in line]
+    complaints = [line[:500] for line in _COMPLAINT.findall(output[:200_000]) if "Warning:" not in line]
     names = {posixpath.basename(path) for path in (*checkout.paths, *read)}
     said = [
         name

@@ -147,6 +147,8 @@ class Solver:
                 ambiguous=binding.ambiguous,
             )
         caveats = [*attempt.draft.caveats, *["the output does not name the metric"] * binding.inferred]
+        if plan.borrows_settings:
+            caveats.append(f'the repository documents no settings for "{label.dataset}"')
         if (
             identity.open_method
             and identity.method_is_likely

@@ -37,8 +37,10 @@ def commands(checkout: Checkout) -> list[Command]:
     drivers = [p for p in checkout.texts if re.search(r"(\.sh|(^|/)(Makefile|Dockerfile))$", p)]
     found = [command for path in (*checkout.readmes, *drivers) for command in _written_in(checkout, path)]
     mentioned = {command.launch.script for command in found}
+    every = (each for path, text in checkout.texts.items() if path.endswith(".py") for each in imports(text))
+    imported = {name for each in every for name in (each.module.split(".")[-1], *each.names)}
     for path, text in checkout.texts.items():
-        if path.endswith(".py") and path not in mentioned and _is_script(checkout, path, text):
+        if path.endswith(".py") and path not in mentioned and _is_script(path, text, imported):
             found.append(Command(Launch(folder=posixpath.dirname(path), script=path)))
     # A shell script stands for the commands in it, which take over the words that introduce it.
     opened_up = {command.place for command in found}
@@ -52,22 +54,19 @@ def commands(checkout: Checkout) -> list[Command]:
     ]
 
 
-def _is_script(checkout: Checkout, path: str, text: str) -> bool:
+def _is_script(path: str, text: str, imported: set[str]) -> bool:
     if _NOT_EXPERIMENTS.search(path):
         return False
     if re.search(r"__name__\s*==", text):
         return True
     stem = posixpath.basename(path).removesuffix(".py")
-    others = (
-        found for other in checkout.texts if other.endswith(".py") for found in imports(checkout.texts[other])
-    )
     acts = any(
         isinstance(node, ast.Expr | ast.For | ast.While | ast.With | ast.Try | ast.If)
         and node.col_offset == 0
         and not isinstance(getattr(node, "value", None), ast.Constant)
         for node in nodes(text)
     )
-    return acts and not any(stem in (found.module.split(".")[-1], *found.names) for found in others)
+    return acts and stem not in imported
 
 
 def _written_in(checkout: Checkout, path: str) -> Iterator[Command]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple, TypedDict
 
 from reprobridge.agents.refiner.downloads.fetching import Unavailable, fetch
@@ -34,6 +35,8 @@ class _Search:
     # The furthest attempt before the environment was moved: a failure after that may be the move's doing.
     faithful: Attempt
     untried: Iterator[Draft] = field(default_factory=lambda: iter(()))
+    # What was left to try on the attempt before it: the way out of a circle.
+    passed_over: Iterator[Draft] = field(default_factory=lambda: iter(()))
     seen: set[tuple[str, ...]] = field(default_factory=set)
     # The last attempt that lacked a file which a step was then added to make.
     before_steps: Attempt | None = None
@@ -57,13 +60,14 @@ async def repaired(draft: Draft, workshop: Workshop) -> Attempt | Stuck:
     if not first.failure or first.failure.ending != "exited":
         search = _Search(first, first)
     else:
-        search = _Search(first, first, proposals(first.draft, first.failure), {first.failure.signature})
+        search = _Search(first, first, proposals(first.draft, first.failure), seen={first.failure.signature})
         await _search(search, workshop)
     if not (failure := search.attempt.failure):
         return search.attempt
     if search.refusal:
         return Stuck(search.refusal, asks=False, attempt=search.attempt)
-    if cause := named_cause(search.attempt.draft, failure, workshop.request.repository.gaps):
+    cause = named_cause(search.attempt.draft, failure, workshop.request.repository.gaps)
+    if cause and not search.circles:
         return Stuck(f"{name} {cause}", asks=False, attempt=search.attempt)
     if (wanting := search.before_steps) and wanting.failure and _is_in_step(search.attempt):
         cause = named_cause(wanting.draft, wanting.failure, workshop.request.repository.gaps)
@@ -116,7 +120,8 @@ def _advance(search: _Search, attempt: Attempt, proposal: Draft) -> None:
     last, failure = search.attempt, attempt.failure
     search.seconds += attempt.seconds
     if failure and failure.signature in search.seen and proposal.downloads == last.draft.downloads:
-        search.circles |= bool(last.failure and failure.signature != last.failure.signature)
+        if last.failure and failure.signature != last.failure.signature:
+            search.circles, search.untried = True, chain(search.untried, search.passed_over)
         return
     if search.faithful is last and proposal.period.other_days == last.draft.period.other_days:
         search.faithful = attempt
@@ -125,7 +130,8 @@ def _advance(search: _Search, attempt: Attempt, proposal: Draft) -> None:
     search.attempt = attempt
     if failure:
         search.seen.add(failure.signature)
-        search.untried = proposals(attempt.draft, failure)
+        search.circles = False
+        search.passed_over, search.untried = search.untried, proposals(attempt.draft, failure)
 
 
 async def _with_download(search: _Search, failure: Failure, workshop: Workshop) -> Draft | None:
