@@ -176,6 +176,11 @@ async def test_what_is_lacking_is_named_and_never_made_up(refined, cause):
     assert not outcome.obstacle.ambiguous
 
 
+async def test_a_librarys_grumbling_is_no_missing_data(refined):
+    noise = "W lib/loader.cc:55] Could not load libgpu.so.1: cannot open shared object file: No such file"
+    assert await (await refined({"main.py": f"print({noise!r})\n" + REPORT})).value() == 0.75
+
+
 async def test_a_failure_that_no_rule_repairs_stops_and_asks(refined):
     outcome = await refined({"main.py": "x = 1\n1 / 0\n" + REPORT})
     assert "main.py:2: ZeroDivisionError" in outcome.obstacle.reason

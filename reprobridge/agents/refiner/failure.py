@@ -19,7 +19,8 @@ _IN_SOURCE = re.compile(rf"^.*?/workspace/{SOURCE}(?:/|$)")
 _ABSENT = re.compile(
     r"""(?:No such file or directory|Read-only file system|Permission denied|non-existent directory)"""
     r""": [ub]?['"](.+?)['"]|Error: (\S+) not found\.|File b?'?(.+?)'? does not exist"""
-    r"""|directory (\S+) does not exist|name = '(.+?)'.*No such file|(?<!\S)(\S+?)[;:] No such file or directory"""
+    r"""|directory (\S+) does not exist|name = '(.+?)'.*No such file"""
+    r"""|(?<!\S)(?<!shared object )(\S+?)[;:] No such file or directory"""
 )
 _WRITES = re.compile(
     r"""["'][wax]b?\+?["']|save|dump|write|to_\w+\(|mkdir|makedirs|FileHandler|non-existent dir|Read-only"""
@@ -29,7 +30,9 @@ _COMPLAINT = re.compile(
     r"|unable to|failed to)"
     r" (?:find|open|load|read)).*$"
 )
-_FILE_NAME = re.compile(r"[\w~./-]*\w\.[A-Za-z]\w{1,7}\b")
+_FILE_NAME = re.compile(
+    r"[\w~./-]*\w\.(?:[ct]sv|txt|np[yz]|mat|pkl|pickle|jsonl?|h5|data?|arff|xlsx?|parquet|gz|zip)\b"
+)
 # Code often looks for these, and goes on without them.
 _OPTIONAL = re.compile(
     r"(?i)ckpt|checkpoint|cache|model|resume|weight|log|result|output|config|\.(pth?|lock|so|dll|ttf)\b"
@@ -133,7 +136,4 @@ def went_on_without(output: str, missing: list[str], read: list[str], checkout: 
         if posixpath.basename(name) not in names
     ]
     looked_for = missing if complaints or not read else []
-    found = looked_for or [
-        name for name in said if re.search(r"/|\.(csv|tsv|txt|np[yz]|mat|pkl|json|h5|data)$", name)
-    ]
-    return [path for path in found if is_data(path) and not _OPTIONAL.search(path)]
+    return [path for path in looked_for or said if is_data(path) and not _OPTIONAL.search(path)]

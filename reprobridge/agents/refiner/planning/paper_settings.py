@@ -41,8 +41,8 @@ def with_paper_settings(draft: Draft, program: Program, target: Target) -> Draft
                 KIND, option.title, reason
             )
             draft = draft if flags else exposed(draft, used)
-        elif values:
-            caveat = f"the paper states {value} for {name}, and the code has several other values"
+        elif values or (name == "folds" and any("fold" in option.name for option in program.selectors)):
+            caveat = f"the paper states {value} for {name}, and no one place in the code sets that"
             draft = replace(draft, caveats=(*draft.caveats, caveat))
     return draft
 

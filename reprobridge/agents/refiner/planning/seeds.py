@@ -21,11 +21,7 @@ _MAKES_DATA = re.compile(r"(?i)split|fold|shuffle|make_|sample|generat|data")
 _DATA_NAME = re.compile(r"(?i)data|generat|synth")
 _DRAWS = re.compile(r"normal\b|randn?\(|uniform\(|gauss\(|\.rvs\(|binomial\(|poisson\(|random\.random\(")
 _OVER_SPLITS = re.compile(r"(?i)random (\w+ )?(split|partition)|repeated|splits")
-_SEEDERS = {
-    "random": '__import__("random").seed({})',
-    "numpy": '__import__("numpy").random.seed({})',
-    "torch": '__import__("torch").manual_seed({})',
-}
+_SEEDERS = {"random": "random.seed", "numpy": "numpy.random.seed", "torch": "torch.manual_seed"}
 
 
 class Seeded(NamedTuple):
@@ -128,11 +124,10 @@ def _with_own_seeds(draft: Draft) -> Draft:
     }
     used |= {"numpy"} if used & {"sklearn", "scipy", "pandas"} else set()
     used -= {name for name in used if roots_of(draft.checkout, name)}
-    lines = [
-        f"    {call.format(f'int(os.environ[{MODEL!r}])')}" for name, call in _SEEDERS.items() if name in used
-    ]
+    seed = f'int(os.environ["{MODEL}"])'
+    lines = [f"    import {name}\n    {call}({seed})" for name, call in _SEEDERS.items() if name in used]
     if not lines:
         return draft
-    opening = "\n".join([f'import os\nif "{MODEL}" in os.environ:', *lines]).replace("'", '"')
+    opening = "\n".join([f'import os\nif "{MODEL}" in os.environ:', *lines])
     reason = f"The code sets no seed. {MODEL}, where it is set, seeds its random numbers."
     return draft.edited({script: with_opening(draft.code[script], opening)}, KIND, reason) or draft

@@ -73,7 +73,7 @@ class Program:
     @cached_property
     def _by_name(self) -> bool:
         """Whether the code looks classes up by their names."""
-        return any(re.search(r"\b(getattr|eval|globals)\(", text) for text in self.code.values())
+        return any(re.search(r"(?<![\w.])(getattr|eval|globals)\(", text) for text in self.code.values())
 
     def values(self, option: Option) -> list[str]:
         """What the option is known to take."""
