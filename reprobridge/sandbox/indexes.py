@@ -6,7 +6,7 @@ import re
 import ssl
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -68,6 +68,11 @@ class Indexes:
                 ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"), _CERTIFICATES
             )
         return {name: value for name, value in env.items() if value}
+
+    def remote(self) -> "Indexes":
+        """Without the folders on disk, whose files have no date of release."""
+        extra, links = (tuple(a for a in group if not _local(a)) for group in (self.extra, self.links))
+        return replace(self, extra=extra, links=links)
 
     def wheels_on_disk(self) -> list[str]:
         folders = filter(None, map(_local, self.links))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -75,7 +76,7 @@ async def _caps(builder: Builder, names: Iterable[str], as_of: date | None) -> d
     options = ("--python-version", "2.7", "--abi", "cp27mu", "--uploaded-prior-to", f"{as_of}T23:59:59Z")
 
     async def cap(name: str) -> tuple[str, Requirement | None]:
-        known = await releases(builder, name, *options)
+        known = await releases(replace(builder, indexes=builder.indexes.remote()), name, *options)
         return canonicalize_name(name), Requirement(f"{name}<={known[-1]}") if known else None
 
     return dict(await asyncio.gather(*map(cap, names)))

@@ -1,0 +1,88 @@
+import os
+import zipfile
+
+import pytest
+
+from reprobridge.domain.claims import Label
+from reprobridge.domain.experiments import Environment, Experiment, Lock, Metric, Setup
+from reprobridge.files.trees import pack
+from reprobridge.sandbox.containers import connect_engine
+from reprobridge.sandbox.lab import open_lab
+from reprobridge.sandbox.settings import SandboxSettings
+
+
+@pytest.fixture(params=["bubblewrap", "docker"])
+def backend(request):
+    """The settings that choose each back end. `scripts/with-docker` provides an engine and an image."""
+    if request.param == "bubblewrap":
+        return {"backend": "bubblewrap"}
+    if isinstance(problem := connect_engine(), str):
+        pytest.skip(problem)
+    image = os.environ.get("REPROBRIDGE_SANDBOX_IMAGE")
+    return {"backend": "docker"} | ({"image": image, "pull": False} if image else {})
+
+
+@pytest.fixture
+def lab_with(backend, blobs):
+    return lambda **settings: open_lab(SandboxSettings(**backend | settings), blobs)
+
+
+@pytest.fixture
+def tree_of(write_folder, blobs):
+    async def make(files):
+        return (await pack(write_folder(f"tree-{os.urandom(6).hex()}", files), blobs)).tree
+
+    return make
+
+
+@pytest.fixture
+def run_python(tree_of):
+    async def run(lab, program, files=None, environment=None, **options):
+        lock = await lab.lock(environment or Environment())
+        assert isinstance(lock, Lock), lock
+        tree = await tree_of({"main.py": program, **(files or {})})
+        return await lab.shell(tree, lock, "python main.py", timeout_seconds=120, **options)
+
+    return run
+
+
+@pytest.fixture
+def setup_of(tree_of):
+    async def make(lab, program, files=None, pattern=r"score: (\S+)", file=None, **experiment):
+        metric = Metric(pattern=pattern, file=file)
+        return Setup(
+            tree=await tree_of({"main.py": program, **(files or {})}),
+            lock=await lab.lock(Environment()),
+            experiment=Experiment(claim="c", command="python main.py {seed}", metric=metric, **experiment),
+        )
+
+    return make
+
+
+@pytest.fixture
+def label():
+    return Label(id="c")
+
+
+@pytest.fixture
+def publish(tmp_path):
+    """Adds a wheel to a package index on disk, and gives the index's folder."""
+
+    def add(name, version, requires=()):
+        folder, info = tmp_path / "index" / "simple" / name, f"{name}-{version}.dist-info"
+        folder.mkdir(parents=True, exist_ok=True)
+        needs = "".join(f"Requires-Dist: {line}\n" for line in requires)
+        files = {
+            f"{name}.py": "",
+            f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
+            f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+            f"{info}/RECORD": "",
+        }
+        with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+            for path, text in files.items():
+                wheel.writestr(path, text)
+        links = (f'<a href="{path.name}">{path.name}</a>' for path in folder.glob("*.whl"))
+        (folder / "index.html").write_text("".join(links))
+        return folder.parent
+
+    return add

@@ -1,0 +1,50 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from reprobridge.cli.remedies import advice
+
+
+def doctor(tmp_path, *options, **env):
+    return subprocess.run(
+        [sys.executable, "-m", "reprobridge", "doctor", "--home", tmp_path / "home", *options],
+        env=os.environ | {"REPROBRIDGE_SANDBOX_BACKEND": "bubblewrap", **env},
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_a_machine_with_everything_is_quiet(tmp_path):
+    result = doctor(tmp_path, "--quiet")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_a_missing_sandbox_fails_with_the_cause_and_the_next_step(tmp_path):
+    no_engine = f"unix://{tmp_path}/absent.sock"
+    result = doctor(
+        tmp_path, "--json", PATH=str(tmp_path), DOCKER_HOST=no_engine, REPROBRIDGE_SANDBOX_BACKEND="auto"
+    )
+    checks = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
+    assert result.returncode == 1
+    assert "no Docker engine is running, and bubblewrap is not installed" in checks["sandbox"]["detail"]
+    assert "Install bubblewrap" in checks["sandbox"]["fix"]
+    assert (checks["git"]["ok"], checks["git"]["required"]) == (False, False)
+
+
+def test_install_asks_the_package_manager_for_what_is_missing(tmp_path, write_folder):
+    scripts = {
+        "sudo": '#!/bin/sh\n[ "$1" = -n ] && shift\nexec "$@"\n',
+        "apt-get": f'#!/bin/sh\ncase "$*" in *bubblewrap*) /bin/ln -s {shutil.which("bwrap")} "$PATH";; esac',
+    }
+    programs = write_folder("bin", scripts)
+    for name in scripts:
+        (programs / name).chmod(0o755)
+    result = doctor(tmp_path, "--install", "--json", PATH=str(programs))
+    assert {check["name"]: check["ok"] for check in json.loads(result.stdout)["checks"]}["sandbox"]
+
+
+def test_other_systems_are_pointed_to_docker():
+    assert "Docker Desktop" in advice("sandbox", "darwin")
+    assert "WSL" in advice("sandbox", "win32")
