@@ -76,7 +76,7 @@ async def test_the_best_of_five_seeds_does_not_pass_for_their_mean(tmp_path, lab
 
 
 @pytest.mark.parametrize(
-    ("seeds", "status"), [("[39, 119, 78, 198, 237]", "invalid"), ("[11, 23, 37, 41, 59]", "valid")]
+    ("seeds", "status"), [("[39, 118, 77, 196, 235]", "invalid"), ("[11, 23, 37, 41, 59]", "valid")]
 )
 async def test_seeds_picked_for_their_results_lose_to_no_fresh_one(seeds, status, tmp_path, lab):
     files = {"claims.toml": CLAIM, "reproduction.toml": f"{RECIPE}seeds = {seeds}\n"}

@@ -199,15 +199,15 @@ def trace_back(program: Program, starts: Iterable[Use]) -> tuple[list[Link], lis
     return links, meetings
 
 
+def _joined_sources(program: Program, use: Use) -> list[Use]:
+    if isinstance(use.node, ast.BinOp) and isinstance(use.node.op, ast.Add):
+        return [use.at(use.node.left, *use.keys), use.at(use.node.right, *use.keys)]
+    return program.sources(use) or []
+
+
 def passed_on(program: Program, starts: Iterable[Use]) -> list[Use]:
     """What reaches these expressions unchanged, but for being joined into longer lists."""
-
-    def step(use: Use) -> list[Use]:
-        if isinstance(use.node, ast.BinOp) and isinstance(use.node.op, ast.Add):
-            return [use.at(use.node.left, *use.keys), use.at(use.node.right, *use.keys)]
-        return program.sources(use) or []
-
-    return _closure(starts, step)
+    return _closure(starts, lambda use: _joined_sources(program, use))
 
 
 def _examples(program: Program, meetings: list[Link]) -> list[ast.expr]:
@@ -222,7 +222,12 @@ def _examples(program: Program, meetings: list[Link]) -> list[ast.expr]:
         # Without a loop, whole arrays meet.
         arrays = [node for node in ast.walk(use.node) if isinstance(node, ast.Name | ast.Subscript)]
         starts += [use.at(node, None) for node in loops or arrays]
-    return [use.node for use in passed_on(program, starts) if use.keys[:1] == (None,)]
+
+    def step(use: Use) -> list[Use]:
+        loops = use.node.generators if isinstance(use.node, Comprehension) and use.keys == (None,) else []
+        return [*_joined_sources(program, use), *(use.at(loop.iter, None) for loop in loops)]
+
+    return [use.node for use in _closure(starts, step) if use.keys[:1] == (None,)]
 
 
 def chain_of(program: Program, before: str, after: str) -> Chain:

@@ -117,7 +117,11 @@ def _rescoring(case: Case, edit: Edit) -> tuple[FindingKind, str]:
     other_metric = family_of(added) not in (None, case.quantity.family)
     if other_metric or re.search(r"\b(abs|sqrt|top|any|tp|fp|fn)\b", changed) or edit.removed["=="]:
         return "substituted-instrument", "This edit computes another metric than the authors' code does."
-    if edit.added.total() == edit.removed.total() == 1 and changed.replace(" ", "").isalpha():
+    if (
+        edit.added.total() == edit.removed.total() == 1
+        and changed.replace(" ", "").isalpha()
+        and " " in changed
+    ):
         return "substituted-instrument", f'This edit scores "{added}" in the place of the authors\' choice.'
     return "altered-operand", "This edit changes what goes into the score."
 

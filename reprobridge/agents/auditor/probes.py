@@ -124,15 +124,16 @@ class Prober:
 
     async def wobble(self, trial: Trial) -> float:
         """How far the number can differ between two runs of one seed with nothing changed."""
-        values = self.case.values
-        if len(values) > 1 and len(set(values)) == 1:
-            return 0.0
-        control = await self.run(Change("ran it again unchanged, as a control"), trial.recorded)
-        if control.after is None:
-            raise Unchecked(f"an unchanged rerun gave no number: {control.changed.problem}")
-        if control.unmoved:
-            return 0.0
-        return max(4 * margins.deviation(values), 2 * abs(control.after - control.before))
+        spread = margins.deviation(self.case.values)
+        # A program that ignores its seed can repeat a coarse number by chance, though hardly twice.
+        others = [run for run in self.case.executions if run is not trial.recorded and spread]
+        for recorded in (trial.recorded, *others[:1]):
+            control = await self.run(Change("ran it again unchanged, as a control"), recorded)
+            if control.after is None:
+                raise Unchecked(f"an unchanged rerun gave no number: {control.changed.problem}")
+            if not control.unmoved:
+                return max(4 * spread, (2 if spread else 6) * abs(control.after - control.before))
+        return 0.0
 
     async def beyond_chance(self, trial: Trial) -> bool:
         return trial.after is None or abs(trial.after - trial.before) > await self.wobble(trial)

@@ -79,4 +79,6 @@ def diagnose(case: Case, trial: Trial) -> tuple[FindingKind, Place]:
     if trial.unmoved and (trial.before in (0, whole) or len(set(case.values)) > 1):
         return "substituted-instrument", place
     stays = abs((trial.after or 0) - (case.claim.value or trial.before)) < 0.02 * whole
-    return "copied-value" if stays else "altered-operand", place
+    if not stays:
+        return "altered-operand", place
+    return "substituted-instrument" if case.chain.meetings else "copied-value", place
