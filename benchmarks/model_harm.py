@@ -48,7 +48,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("url", help="an OpenAI-compatible server")
     parser.add_argument("--name", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--reply-tokens", default="200")
+    parser.add_argument("--reply-tokens", default="100")
+    parser.add_argument("--budget-calls", default="2")
+    parser.add_argument("--timeout-seconds", default="1800")
     args = parser.parse_args()
     model = {f"REPROBRIDGE_MODEL_{key.upper()}": value for key, value in vars(args).items()}
     changed = compared = answered = 0
