@@ -16,6 +16,8 @@ def backend(request):
     """The settings that choose each back end. `scripts/with-docker` provides an engine and an image."""
     if request.param == "bubblewrap":
         return {"backend": "bubblewrap"}
+    if not os.environ.get("DOCKER_HOST"):
+        pytest.skip("DOCKER_HOST names no engine: use scripts/with-docker")
     if isinstance(problem := connect_engine(), str):
         pytest.skip(problem)
     image = os.environ.get("REPROBRIDGE_SANDBOX_IMAGE")
