@@ -144,6 +144,48 @@ async def test_documented_commands_that_fit_alike_leave_a_caveat(refined):
     assert "one.py" in outcome.event.caveats["c0"]
 
 
+async def test_a_script_that_is_nearly_as_likely_leaves_a_caveat(refined):
+    files = {"train.py": 'print("accuracy 0.1")', "train_wide.py": 'print("accuracy 0.2")'}
+    outcome = await refined(files)
+    assert await outcome.value() == 0.1
+    assert "train_wide.py" in outcome.event.caveats["c0"]
+
+
+async def test_the_sentence_that_names_a_script_tells_what_it_is_for(refined):
+    files = {"one.py": 'print("accuracy 0.1")', "two.py": 'print("accuracy 0.2")'}
+    readme = "# Study\n\n- The linear case (one.py)\n- The non-linear case (two.py)\n"
+    outcome = await refined({**files, "README.md": readme}, {"qualifiers": ("nonlinear",)})
+    assert await outcome.value() == 0.2
+
+
+async def test_a_script_that_starts_another_keeps_the_settings_that_it_passes(refined):
+    driver = 'import os\nos.system("python train.py --dataset rings --epochs 9")\n'
+    readme = "Go to `b` and run `python rings.py`."
+    files = {"b/rings.py": driver, "b/train.py": FLAGS, "b/data/rings.txt": "0.7", "README.md": readme}
+    outcome = await refined({**files, "a/rings.py": "print()"}, {"dataset": "Rings"})
+    assert await outcome.value() == 0.709
+
+
+async def test_a_data_set_is_found_by_its_name_cut_short(refined):
+    data = {**DATA, "data/spir.txt": "0.2", "data/tm.txt": "0.3"}
+    outcome = await refined({"train.py": FLAGS, **data}, {"dataset": "Spirals"}, {"dataset": "Twin Meadows"})
+    assert [await outcome.value(claim=claim) for claim in range(2)] == [0.201, 0.301]
+
+
+async def test_a_module_runs_where_its_files_are_and_gets_those_of_the_claims_data_set(refined):
+    code = (
+        'import argparse\np = argparse.ArgumentParser()\np.add_argument("--input")\n'
+        'print("accuracy:", open(p.parse_args().input).read())'
+    )
+    files = {
+        "README.md": "    python -m tool --input data/moons/moons_rows.txt",
+        "lib/tool/__main__.py": code,
+        "data/moons/moons_rows.txt": "0.5",
+        "data/rings/Rings_rows.txt": "0.7",
+    }
+    assert await (await refined(files, {"dataset": "rings"})).value() == 0.7
+
+
 async def test_a_count_of_scored_examples_is_recorded(refined):
     code = 'print("loaded 10000 examples")\nprint("scored 6200 examples")\nprint("accuracy: 0.9")'
     outcome = await refined({"main.py": code}, {"scale": {"examples": 10000}})

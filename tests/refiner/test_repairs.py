@@ -3,6 +3,9 @@ import io
 import json
 import zipfile
 from datetime import date
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
 
 import pytest
 
@@ -51,6 +54,11 @@ REPOSITORIES = {
         "train.py": "from study.parts import HITS\n" + REPORT,
         "parts.py": "HITS = 3",
     },
+    "import-path, the nearest": {
+        "new/train.py": 'from parts import HITS\nprint("accuracy:", HITS / 4)',
+        "new/lib/parts.py": "HITS = 3",
+        "a/lib/parts.py": "HITS = 1",
+    },
     "path": {"main.py": reading('"/home/ada/study/data/hits.csv"'), "data/hits.csv": "0.75"},
     "path, joined": {
         "main.py": reading('os.path.join("/mnt/lab", "sets", "hits.csv")'),
@@ -85,6 +93,18 @@ REPOSITORIES = {
     "unused-import": {"main.py": "from os import no_longer_here\n" + REPORT},
     "package": {"main.py": "def main():\n    import six\n    six.print_('accuracy:', 0.75)\nmain()"},
     "package, renamed": {"main.py": 'import yaml\nprint("accuracy:", yaml.safe_load("0.75"))'},
+    "package, that clashes": {
+        "main.py": "import decorator\nif decorator.__version__ >= '5':\n"
+        "    raise ValueError('random_state_index is incorrect')\n" + REPORT
+    },
+    "service": {
+        "wandb.py": "import os\ndef init():\n    assert os.getenv('WANDB_MODE'), 'wandb: no API key'",
+        "main.py": "import wandb\nwandb.init()\n" + REPORT,
+    },
+    "compiler": {
+        "theano/gof/cmodule.py": "import os\nassert os.getenv('THEANO_FLAGS') == 'cxx=', 'g++ failed'",
+        "main.py": "import theano.gof.cmodule\n" + REPORT,
+    },
     "argument": {
         "main.py": "import argparse\np = argparse.ArgumentParser()\n"
         'p.add_argument("--out_dir", required=True)\np.parse_args()\n' + REPORT
@@ -143,6 +163,42 @@ async def test_python_2_keeps_its_whole_division(refined, lab, converted):
     assert await outcome.value() == 0.75
     assert "python-2" in outcome.kinds
     assert bool(outcome.event.caveats) == (outcome.event.lock.python != "2.7")
+
+
+async def test_old_code_that_is_valid_in_both_pythons_runs_on_the_one_of_its_time(refined, lab):
+    if "2.7" not in await lab.pythons():
+        pytest.skip("there is no Python 2.7")
+    outcome = await refined({"main.py": 'print("accuracy: %s" % (7 / 2 / 4.0))'}, committed=date(2014, 1, 1))
+    assert await outcome.value() == 0.75
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("requirements.txt", "six==1.15.0"),
+        ("environment.yml", "dependencies:\n  - six=1.15"),
+        ("pyproject.toml", '[project]\ndependencies = ["six==1.15.0"]'),
+        ("setup.py", 'setup(install_requires=["six==1.15.0"])'),
+        ("Dockerfile", "RUN pip install six==1.15.0"),
+    ],
+)
+async def test_the_authors_pin_is_kept_wherever_they_wrote_it(refined, path, text):
+    outcome = await refined({"main.py": "import six\n" + REPORT, path: text})
+    assert outcome.event.lock.packages["six"] == "1.15.0"
+
+
+async def test_a_download_from_an_allowed_host_is_pinned_and_needs_no_network_later(refined, write_folder):
+    handler = partial(SimpleHTTPRequestHandler, directory=write_folder("site", {"hits.csv": "0.75"}))
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/hits.csv"
+        code = f'import urllib.request\nurllib.request.urlretrieve("{url}", "hits.csv")\n'
+        outcome = await refined(
+            {"main.py": code + reading('"hits.csv"')}, settings=RefinerSettings(data_hosts=("127.0.0.1",))
+        )
+        server.shutdown()
+    assert await outcome.value() == 0.75
+    assert "download" in outcome.kinds
 
 
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"

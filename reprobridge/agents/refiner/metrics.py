@@ -26,6 +26,7 @@ perplexity, ppl, perp
 nll, negative log likelihood, neg log likelihood
 likelihood, log likelihood, ll, loglik
 mrr, mean reciprocal rank
+mr, mean rank
 hit, hr, hit ratio, hit rate
 ndcg
 bleu
@@ -34,6 +35,11 @@ psnr
 ssim
 mcc, matthews corrcoef
 kappa
+spearman, spearmanr, spearman rho, spearman correlation, spearman rank correlation
+pearson, pearsonr, pearson correlation, pearson correlation coefficient
+concordance, c index, concordance index
+dice, dice coefficient
+purity, cluster purity
 silhouette
 reward
 time, runtime, elapsed, duration, latency, took
@@ -49,11 +55,19 @@ _SPLITS = {
     "cv": CROSS_VALIDATION,
 }
 _CROSSED = re.compile(r"\bcross val\w*|\bleave 1 out|\bloo\b")
+# The test result at the best validation epoch is on the test split.
+_CHOSEN_BY = re.compile(r"(?<=test)(.*) best val\w*")
 _NO_SPLIT = re.compile(
     r"\b(train test|after( \S+){0,3} training|(train|test|valid)\w*"
-    r" (time|size|sample|example|finished|done|complete\w*|took|epoch|step|ratio))\b"
+    r" (time|size|sample|example|finished|done|complete\w*|took|epoch|step|ratio|percent\w*|fraction))\b"
 )
 SPREADS = frozenset(words("std stdev stddev sd deviation var variance stderr sem se ci min max worst"))
+# Words that make a metric another one, or that of no trained model.
+VARIANTS = frozenset(
+    words(
+        "balanced adjusted adversarial robust top majority chance guess dummy oracle initial untrained before"
+    )
+)
 SUMMARIES = frozenset(words("final mean average averaged avg ave overall total"))
 # Words beside a number that do not tell it from another.
 NEUTRAL = SUMMARIES.union(
@@ -95,5 +109,6 @@ def metrics_in(text: str) -> Words:
 
 def split_of(text: Words) -> str | None:
     """The split that a text names last."""
-    kept = _NO_SPLIT.sub(" ", _CROSSED.sub("cv", " ".join(text)).replace("std dev", "std")).split()
+    plain = _CHOSEN_BY.sub(r"\1", _CROSSED.sub("cv", " ".join(text))).replace("std dev", "std")
+    kept = _NO_SPLIT.sub(" ", plain).split()
     return next((_SPLITS[word] for word in reversed(kept) if word in _SPLITS), None)

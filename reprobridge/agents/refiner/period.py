@@ -30,6 +30,8 @@ _IN_USE = {
 }
 # Before this day few packages had wheels for Linux.
 EARLIEST = date(2017, 6, 1)
+# Until this day, research code that names no Python was most often for Python 2.
+_LAST_OF_PYTHON_2 = date(2016, 6, 1)
 _TENSORFLOW_1 = re.compile(r"\btf\.(placeholder|Session|contrib|app\.flags|set_random_seed|get_variable)\b")
 _LAST_OF_TENSORFLOW_1 = date(2021, 1, 31)
 # Their pins matter even where only another package imports them.
@@ -54,6 +56,8 @@ class Period:
     """What is asked of the environment. No day means today."""
 
     day: date | None = None
+    # The day of the last commit.
+    written: date | None = None
     python_2: bool = False
     packages: frozenset[str] = frozenset()
     # The authors' version constraints, which are given up when nothing installs or runs with them.
@@ -86,7 +90,8 @@ class Period:
             digit for words in _SAYS_PYTHON.findall(readme) for digit in re.findall(r"(?<![\d.])[23]", words)
         }
         # Code that is valid in both may still rely on Python 2's division.
-        prefers_2 = said == {"2"} and not any(
+        is_old = self.written is not None and self.written < _LAST_OF_PYTHON_2
+        prefers_2 = (said == {"2"} or (is_old and not said)) and not any(
             re.search("__future__ import.*division", t) for t in code.values()
         )
         period = replace(period, python_2=self.python_2 or prefers_2 or any(map(is_python_2, code.values())))
@@ -155,6 +160,7 @@ def period_of(repository: Repository, info: PaperInfo, checkout: Checkout) -> Pe
     others = dict.fromkeys(max(other, EARLIEST) for other in (earlier, day + 1.5 * YEAR, day - 3.5 * YEAR))
     return Period(
         day=day,
+        written=repository.committed,
         unknown=unknown,
         other_days=(*(other for other in others if day != other < max(_IN_USE.values())), None),
     )

@@ -13,6 +13,7 @@ from reprobridge.agents.refiner.planning.plans import Plan, plans
 from reprobridge.agents.refiner.repairs.causes import lacking
 from reprobridge.agents.refiner.repairs.loop import Stuck, repaired
 from reprobridge.agents.refiner.target import Target, target_of
+from reprobridge.agents.refiner.words import Words
 from reprobridge.agents.refiner.workshop import Attempt, Workshop
 from reprobridge.domain.artifacts import Obstacle
 
@@ -36,6 +37,17 @@ def _gist(plan: Plan) -> str:
     return re.sub(r" --?\S*(seed|device|gpu|cuda|verbose)\S*( [^-]\S*)?", "", plan.launch.line)
 
 
+def _is_as_apt(plan: Plan, best: Plan) -> bool:
+    """Another script, nearly as likely, that neither the claim's method nor its metric rules out."""
+    identity, target = plan.identity, plan.identity.target
+    return (
+        best.score - plan.score < _NEAR
+        and plan.launch.name != best.launch.name
+        and len(identity.open_method) <= len(best.identity.open_method)
+        and identity.computes(target) >= best.identity.computes(target)
+    )
+
+
 @dataclass
 class Solver:
     """Claims share one source and one environment, so each starts from the repairs of those before it."""
@@ -45,6 +57,7 @@ class Solver:
     # The last attempt that ran to its end, else the one that came furthest.
     furthest: Attempt | None = None
     _outcomes: dict[Launch, Attempt | Stuck] = field(default_factory=dict)
+    _solved: dict[Words, set[Launch]] = field(default_factory=dict)
     _mended: dict[str, Launch] = field(default_factory=dict)
 
     async def solve(self, target: Target) -> Solution | Obstacle:
@@ -59,6 +72,11 @@ class Solver:
             return Obstacle(
                 claim=claim, reason=f"{reason}. A reproduction.toml at its top can give the command"
             )
+        # Results on one data set most often come from one command, if that prints the method's name.
+        known = self._solved.setdefault(target.dataset, set())
+        apt = (p for p in found if p.launch in known and p.identity.prints_method and _is_as_apt(p, found[0]))
+        if shared := next(apt, None):
+            found = [replace(shared, score=found[0].score), *(plan for plan in found if plan is not shared)]
         obstacles: list[Obstacle] = []
         reach = _FAR
         for place, plan in enumerate(found[: self.workshop.settings.commands_per_claim]):
@@ -66,6 +84,7 @@ class Solver:
                 break
             outcome = await self._tried(plan, found)
             if isinstance(outcome, Solution):
+                known.add(plan.launch)
                 doubted = reach < _FAR or found[0].score - plan.score > _NEAR
                 return await self._weighed(outcome, found[place + 1 :], doubted=doubted)
             obstacles.append(outcome)
@@ -93,8 +112,10 @@ class Solver:
                     ambiguous=True,
                 )
         caveats = ["a likelier command gave no result"] * doubted
-        if tied and plan.command.place:
-            caveats.append(f"`{tied[0].launch.line}` fits the claim as well as the command that was run")
+        rivals = tied if plan.command.place else []
+        rivals += [other for other in later if other not in tied and _is_as_apt(other, plan)]
+        if rivals:
+            caveats.append(f"`{rivals[0].launch.line}` also fits the claim")
         return solution._replace(caveats=(*solution.caveats, *caveats))
 
     async def _run(self, plan: Plan) -> Attempt | Stuck:

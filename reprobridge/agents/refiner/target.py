@@ -13,7 +13,8 @@ _VALUE = r"\d+(?:\.\d+)?(?:[eE]-?\d+)?(?![\d%]|\.\d)"
 _NAME = r"[A-Za-zα-ω][A-Za-z_α-ω]*"
 _PAIRS = (
     re.compile(
-        rf"(?P<name>{_NAME}(?:[ -](?:rate|size|decay))?)['\"]?(?: ?[=:] ?| (?:of )?)(?P<value>{_VALUE})"
+        rf"(?P<name>{_NAME}(?:[ -](?:rate|size|decay|ratio|percent|fraction))?)"
+        rf"['\"]?(?: ?[=:] ?| (?:of )?)(?P<value>{_VALUE})"
     ),
     re.compile(rf"(?<![\w.=:-])(?P<value>{_VALUE})[- ]?(?:training |random )?(?P<name>{_NAME})"),
 )
@@ -33,6 +34,7 @@ iterations, iter, ite, max iter, step, total step
 runs, trial, repeat, repetition, rep
 dimensions, dim, dimensional, embedding size, embedding dim, emb dim
 depth, max depth
+training ratio, train ratio, train percent, training percent, train fraction, label ratio, clf ratio
 alpha, α
 lambda, λ, lamda, lam, lmbda
 gamma, γ
@@ -116,8 +118,17 @@ class Target:
         textbook = known_methods(rest) - known_methods(self.conditions) - {"nn"}
         return bool(textbook) or "baseline" in rest or any(not unsaid(m, rest) for m in self.other_methods)
 
+    def is_short_for_dataset(self, text: Words) -> bool:
+        """Its initials, or its first four letters: `ml` of MovieLens, `cham` of Chameleon."""
+        name = self.dataset
+        if len(text) != 1 or text[0] in _DATASETS.split() or not "".join(name).isalpha():
+            return False
+        return text[0] == (name[0][:4] if len(name) == 1 else "".join(word[0] for word in name))
+
     def is_dataset(self, text: Words) -> bool:
         """At least half of the name, with nothing left out that could make it another: Fashion, or 100."""
+        if self.is_short_for_dataset(text):
+            return True
         lacking = unsaid(self.dataset, text)
         vital = any(word[0].isdigit() or word in _DATASETS.split() for word in lacking)
         return bool(self.dataset) and 2 * len(lacking) <= len(self.dataset) and not vital

@@ -39,6 +39,8 @@ pca, principal component analysis
 lda, linear discriminant analysis, linear discriminant
 qda, quadratic discriminant analysis, quadratic discriminant
 gbm, gradient boosting, gbdt, gbt, gb
+xgboost, xgb
+lightgbm, lgb, lgbm
 cnn, convolutional neural network, convnet
 nn, neural network, neural net
 """
@@ -59,7 +61,9 @@ def _singular(word: str) -> str:
 @lru_cache(maxsize=65536)
 def words(text: str) -> Words:
     """`LSCP_AOM`, `lscpAom` and `LSCP AOM` give the same words."""
-    pieces = (_singular(piece.lower()) for piece in _PIECE.findall(text.replace("w/o", "without")))
+    plain = re.sub(r"['’]s\b", "", text).replace("w/o", "without").replace("²", "2").replace("H@", "hit@")
+    plain = re.sub(r"(?i)\bnon[- _]?([a-z]{4})", lambda denied: f"un{denied[1].lower()}", plain)
+    pieces = (_singular(piece.lower()) for piece in _PIECE.findall(plain))
     return tuple(_SPELLINGS.get(piece, piece) for piece in pieces)
 
 

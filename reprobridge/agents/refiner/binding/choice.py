@@ -7,7 +7,15 @@ from functools import cached_property
 
 from reprobridge.agents.refiner.binding.lines import numbers, without_results
 from reprobridge.agents.refiner.binding.mentions import Mention
-from reprobridge.agents.refiner.metrics import BOUNDED, NEUTRAL, SPREADS, SUMMARIES, parted, split_of
+from reprobridge.agents.refiner.metrics import (
+    BOUNDED,
+    NEUTRAL,
+    SPREADS,
+    SUMMARIES,
+    VARIANTS,
+    parted,
+    split_of,
+)
 from reprobridge.agents.refiner.target import Target, settings_in
 from reprobridge.agents.refiner.words import Words, telling, unsaid, words
 
@@ -122,6 +130,9 @@ class Candidate:
             return Naming.HEADING if target.modifiers and not unsaid(target.modifiers, *above[:3]) else None
         if set(parted(title)[0]) == {target.metric} and not unsaid(target.modifiers, *above):
             return Naming.HEADING
+        sums_up = self.own and SUMMARIES.issuperset(self.own) and not target.modifiers
+        if sums_up and self.mention.previous_metrics == (target.metric,):
+            return Naming.HEADING
         if target.modifiers and not unsaid(target.modifiers, self.own) and target.metric in knowledge.metrics:
             return Naming.CODE
         alone = knowledge.metrics - {"loss", "time", "error", "support"} <= {target.metric}
@@ -197,6 +208,9 @@ class Candidate:
             and self.target.metric in {*BOUNDED, "loss"}
         ):
             return "it is printed during training, and names no split"
+        extra = self.extra(self.own)
+        if (variants := extra & VARIANTS) and extra != {"top", "1"}:
+            return f'its label says "{min(variants)}", and the claim does not'
         if self.method_place is not None and self.extra(self.places[self.method_place]) & {"plus", "star"}:
             return "it names a variant of the method"
         return None

@@ -26,6 +26,7 @@ _PART = re.compile(
     r"(?i)(?<![a-z])(?:fold|run|seed|trial|split|rep(?:eat|etition)?|n_ite|experiment"
     r"|class)[\s:=#\[(]*\d+(?![.\d])"
 )
+_TRAINING_SHARE = re.compile(r"(?i)(?:train(?:ing)?|label(?:l?ed)?)[ _](?:ratio|percent\w*|fraction)[\s:]*$")
 
 
 class Number(NamedTuple):
@@ -52,11 +53,15 @@ def masked(text: str, mask: str = "#") -> str:
     return " ".join(_FREE.sub(mask, quiet(text)).split())
 
 
+def leads_to_setting(before: str) -> bool:
+    return before.rstrip().endswith("=") or bool(_TRAINING_SHARE.search(before))
+
+
 def without_results(text: str) -> str:
     """Whole numbers and assigned ones stay, since they tell one setting from another."""
 
     def keep(found: re.Match[str]) -> str:
-        is_setting = found[0].isdigit() or text[: found.start()].rstrip().endswith("=")
+        is_setting = found[0].isdigit() or leads_to_setting(text[: found.start()])
         named = metrics_in(re.split(r"[,;|]|\d\s", text[: found.start()])[-1])
         return found[0] if is_setting and not (named and "." in found[0]) else "#"
 

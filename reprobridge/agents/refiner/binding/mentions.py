@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from reprobridge.agents.refiner.binding.lines import (
     Number,
     is_part,
+    leads_to_setting,
     masked,
     numbers,
     progress_of,
@@ -48,6 +49,8 @@ class Mention:
     headings: tuple[Heading, ...] = ()
     # The heading right above its block, even one that every section repeats.
     lead: Heading | None = None
+    # The metrics that the last line with numbers named, which a bare `Average:` sums up.
+    previous_metrics: tuple[str, ...] = ()
     standing: Standing = "result"
     # The last epoch or step that was counted, on its line or above.
     progress: int | None = None
@@ -85,6 +88,7 @@ def mentions(lines: list[str]) -> list[Mention]:
 
 def _each(lines: list[str], headings: list[Heading]) -> Iterator[Mention]:
     header = progress = None
+    previous_metrics: tuple[str, ...] = ()
     for row, line in enumerate(lines):
         if is_rule(line) or len(line) > _LINE_CHARACTERS or _CHATTER.search(line):
             continue
@@ -106,8 +110,10 @@ def _each(lines: list[str], headings: list[Heading]) -> Iterator[Mention]:
                 header=header if column else None,
                 row_key=row_key,
                 lead=headings[-1] if headings else None,
+                previous_metrics=previous_metrics,
                 progress=progress,
             )
+        previous_metrics = metrics_in(line) if found else previous_metrics
         if any(columns):
             continue
         text = without_results(line)
@@ -119,7 +125,7 @@ def _each(lines: list[str], headings: list[Heading]) -> Iterator[Mention]:
 def _is_result(number: Number) -> bool:
     if number.unit not in ("", "%") or metrics_in(number.label)[-1:] == ("time",):
         return False
-    return not number.is_whole and bool(metrics_in(number.label) or not number.label.rstrip().endswith("="))
+    return not number.is_whole and bool(metrics_in(number.label) or not leads_to_setting(number.label))
 
 
 def _style(heading: Heading) -> str | None:

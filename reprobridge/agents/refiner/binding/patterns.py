@@ -6,7 +6,7 @@ from itertools import combinations
 
 import regex
 
-from reprobridge.agents.refiner.binding.lines import NUMBER, is_part, progress_of, quiet
+from reprobridge.agents.refiner.binding.lines import NUMBER, is_part, leads_to_setting, progress_of, quiet
 from reprobridge.agents.refiner.binding.mentions import Heading, Mention
 from reprobridge.agents.refiner.metrics import split_of
 from reprobridge.agents.refiner.words import words
@@ -28,7 +28,7 @@ def _like(text: str, *, settings: bool = False) -> str:
         elif token[0].isspace():
             parts.append(r"\s+" if re.search(r"[\d.]$", before) else r"\s*")
         elif re.fullmatch(NUMBER, token[0]):
-            is_setting = token[0].isdigit() or before.rstrip().endswith("=")
+            is_setting = token[0].isdigit() or leads_to_setting(before)
             parts.append(re.escape(token[0]) + r"\b" if settings and is_setting else _ANY_NUMBER)
         else:
             parts.append(token[0] if token[0] in "-#&~" else re.escape(token[0]))

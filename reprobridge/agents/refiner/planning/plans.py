@@ -154,7 +154,7 @@ def _standing(command: Command, launch: Launch, target: Target) -> float:
     conditions = list(parted(unsaid(tuple(conditions), *target.methods, target.dataset, target.modifiers))[1])
     extra = set(unsaid(telling(launch.name), *target.said)) - _USUAL
     return (
-        2.0 * (command.place is not None)
+        (2.0 if command.place else 0.5 * bool(command.caption))
         + min(2, 0.5 * (len(conditions) - len(unsaid(tuple(conditions), told))))
         - 0.3 * min(len(extra), 3)
         - 0.2 * launch.name.count("/")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from reprobridge.agents.refiner.checkout import Checkout, joined
+from reprobridge.agents.refiner.checkout import Checkout, joined, relative
 from reprobridge.agents.refiner.launch import Launch
 from reprobridge.agents.refiner.reading.options import Option, options
 from reprobridge.agents.refiner.reading.python_source import dotted, nodes, strings
@@ -124,7 +124,7 @@ def with_dataset(program: Program, launch: Launch, target: Target) -> tuple[Laun
         if option.switch or (current and same_name(telling(current), target.dataset)):
             guess = guess if option.switch else False
         elif value := _sibling_file(program.checkout, launch, current, target.dataset) or _closest(
-            program.values(option), target
+            program.values(option), target, clipped=is_dataset(option)
         ):
             launch, guess = launch if value == current else option.given(launch, value), False
     plain = [o for o in program.selectors if is_dataset(o) and not o.choices and not o.is_literal]
@@ -141,10 +141,12 @@ def with_dataset(program: Program, launch: Launch, target: Target) -> tuple[Laun
     return launch, False
 
 
-def _closest(values: list[str], target: Target) -> str | None:
-    """The value that says all of the data set's name, or else a telling part of it and nothing else."""
+def _closest(values: list[str], target: Target, *, clipped: bool) -> str | None:
+    """The value that says all of the data set's name, else that name cut short, else a telling part of it."""
     fitting = [v for v in values if telling(v) and not unsaid(telling(v), target.dataset)]
     best = min(fitting, key=lambda value: len(unsaid(target.dataset, telling(value))), default=None)
+    if clipped and (best is None or unsaid(target.dataset, telling(best))):
+        best = next((value for value in values if target.is_short_for_dataset(telling(value))), best)
     return best if best and target.is_dataset(telling(best)) else None
 
 
@@ -161,7 +163,13 @@ def _sibling_file(checkout: Checkout, launch: Launch, current: str | None, datas
     pieces = {piece for path in checkout.paths for piece in re.split(r"[/._]", path)}
     names = sorted(piece for piece in pieces if same_name(telling(piece), dataset))
     others = (current.replace(old, new) for old in re.findall(r"[^/._]+", current) for new in names)
-    return next((other for other in others if checkout.has(joined(launch.folder, other))), None)
+    spelt = {relative(path, launch.folder).lower(): path for path in (*checkout.paths, *checkout.folders)}
+    for other in others:
+        if checkout.has(path := joined(launch.folder, other)):
+            return other
+        if found := spelt.get(relative(path, launch.folder).lower()):
+            return relative(found, launch.folder)
+    return None
 
 
 def with_method(program: Program, launch: Launch, target: Target) -> Launch:

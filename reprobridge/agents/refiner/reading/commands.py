@@ -26,9 +26,9 @@ _OWN_CHOICE = {"CUDA_VISIBLE_DEVICES", "THEANO_FLAGS"}
 
 class Command(NamedTuple):
     launch: Launch
-    # The file that gives it; None for a script that nothing mentions.
+    # The file that gives it; None for a script that no command starts.
     place: str | None = None
-    # The words with which that file introduces it.
+    # The words with which that file, or else a README, introduces it.
     caption: str = ""
 
 
@@ -41,7 +41,8 @@ def commands(checkout: Checkout) -> list[Command]:
     imported = {name for each in every for name in (each.module.split(".")[-1], *each.names)}
     for path, text in checkout.texts.items():
         if path.endswith(".py") and path not in mentioned and _is_script(path, text, imported):
-            found.append(Command(Launch(folder=posixpath.dirname(path), script=path)))
+            launch = Launch(folder=posixpath.dirname(path), script=path)
+            found.append(Command(launch, caption=_first_mention(checkout, path)))
     # A shell script stands for the commands in it, which take over the words that introduce it.
     opened_up = {command.place for command in found}
     drives = {c: joined(c.launch.folder, w) for c in found for w in c.launch.program}
@@ -52,6 +53,14 @@ def commands(checkout: Checkout) -> list[Command]:
         for command in found
         if command not in drives and not {"-h", "--help"} & set(command.launch.arguments)
     ]
+
+
+def _first_mention(checkout: Checkout, script: str) -> str:
+    """The first sentence of a README above the script that names it, and no other script."""
+    name = posixpath.basename(script)
+    above = (checkout.texts[path] for path in checkout.readmes if script.startswith(posixpath.dirname(path)))
+    sentences = (part for text in above if name in text for part in re.split(r"\n|\. ", text))
+    return next((part.strip() for part in sentences if re.findall(r"[\w+-]+\.py\b", part) == [name]), "")
 
 
 def _is_script(path: str, text: str, imported: set[str]) -> bool:
@@ -85,10 +94,13 @@ def _written_in(checkout: Checkout, path: str) -> Iterator[Command]:
             bare = _LINE.match(whole)
             written = [bare[1]] if bare else _QUOTED.findall(whole)
             beside = whole.partition(" #")[2] if bare else re.sub(r"`[^`]*`|\]\([^)]*\)", " ", whole)
+            # "Go to `models/gnn` and run `python train.py`."
+            named = [joined(home, word) for word in re.findall(r"`([\w./-]+)`", whole)]
+            named = [word for word in named if word in checkout.folders]
             for part in (part for one in written for part in re.split(r"&&|;", one)):
                 if part.split()[:1] == ["cd"]:
                     folder = _entered(checkout, part.split()[-1], folder, home)
-                elif launch := parse_command(checkout, part, (folder, home, "")):
+                elif launch := parse_command(checkout, part, (*named[-1:], folder, home, "")):
                     yield Command(launch, path, beside.strip() or caption)
             if not written and re.search("[A-Za-z]{3}", line) and not line.lstrip().startswith("```"):
                 caption = line.strip()
@@ -141,15 +153,21 @@ def _python(checkout: Checkout, words: list[str], folders: tuple[str, ...]) -> L
         stems = [(root, joined(root, module.replace(".", "/"))) for root in roots_of(checkout, module)]
         files = [(root, stem + end) for root, stem in stems for end in (".py", "/__main__.py")]
         arguments = _filled(words[start + 2 :])
-        return next(
-            (Launch(r, f, module, arguments=arguments) for r, f in files if f in checkout.texts), None
-        )
+        found = (Launch(r, f, module, arguments=arguments) for r, f in files if f in checkout.texts)
+        return next((_by_its_files(checkout, launch, folders) for launch in found), None)
     name = joined("", words[start])
     elsewhere = [path.removesuffix(name).rstrip("/") for path in checkout.texts if path.endswith(f"/{name}")]
     for folder in (*folders, *sorted(elsewhere, key=len)):
         if (script := joined(folder, name)) in checkout.texts and not script.endswith("setup.py"):
             return Launch(folder, script, arguments=_filled(words[start + 1 :]))
     return None
+
+
+def _by_its_files(checkout: Checkout, launch: Launch, folders: tuple[str, ...]) -> Launch:
+    """An installed module can be started anywhere, so the paths that it is given tell where."""
+    paths = [word for word in launch.arguments if "/" in word]
+    folder = max((launch.folder, *folders), key=lambda f: sum(checkout.has(joined(f, p)) for p in paths))
+    return launch if folder == launch.folder else replace(launch, folder=folder, import_path=(launch.folder,))
 
 
 def _other(checkout: Checkout, words: list[str], folders: tuple[str, ...]) -> Launch | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from reprobridge.agents.refiner.launch import Launch
-from reprobridge.agents.refiner.reading.python_source import calls, dotted, nodes
+from reprobridge.agents.refiner.reading.python_source import calls, dotted, nodes, started_by
 
 VARIABLE_PREFIX = "EXPERIMENT_"
 
@@ -80,10 +80,11 @@ def options(code: Mapping[str, str]) -> list[Option]:
     """Flags before literals. A flag that the code never reads sets nothing, so it is left out."""
     whole = "\n".join(code.values())
     reads_all = re.search(r"\*\*vars\(|\*\*\w+\.__dict__|= ?vars\(|\(vars\(\w+\)\)\.", whole)
+    started = {script for path in code for script in started_by(path, code)}
     flags = [
         flag
         for path, text in code.items()
-        if path == next(iter(code)) or not _parses_only_as_a_script(text)
+        if path == next(iter(code)) or not (path in started or _parses_only_as_a_script(text))
         for flag in _flags(path, text)
         if reads_all or flag.required or re.search(rf"""[.,(] ?{flag.name}\b|\[["']{flag.name}["']""", whole)
     ]

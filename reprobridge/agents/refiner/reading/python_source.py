@@ -5,7 +5,7 @@ import posixpath
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -116,6 +116,11 @@ def roots_of(checkout: Checkout, module: str) -> list[str]:
     return sorted(roots, key=lambda root: (len(root), root))
 
 
+def nearest(folders: list[str], path: str) -> list[str]:
+    """The folders that share most of the way to the file come first."""
+    return sorted(folders, key=lambda folder: -len(posixpath.commonpath([folder, path])))
+
+
 def _files_of(checkout: Checkout, found: Import, importer: str, script: str) -> list[str]:
     here = posixpath.dirname(importer)
     if found.level:
@@ -123,12 +128,21 @@ def _files_of(checkout: Checkout, found: Import, importer: str, script: str) -> 
     else:
         known = roots_of(checkout, found.module)
         near = [root for root in (posixpath.dirname(script), here) if root in known]
-        roots = near[:1] or ([] if found.module.split(".")[0] in STANDARD else known[:1])
+        roots = near[:1] or ([] if found.module.split(".")[0] in STANDARD else nearest(known, importer)[:1])
     parts = [part for part in found.module.split(".") if part]
     stems = ["/".join(parts[:end]) for end in range(1 if parts else 0, len(parts) + 1)]
     stems += ["/".join([*parts, name]) for name in found.names]
     paths = (joined(root, stem) + end for root in roots for stem in stems for end in (".py", "/__init__.py"))
     return [path for path in paths if path in checkout.texts]
+
+
+def started_by(path: str, texts: Mapping[str, str]) -> list[str]:
+    """The scripts that a file runs as programs of their own, as in `os.system("python train.py")`."""
+    if not re.search(r"os\.(system|popen)\(|subprocess", texts[path]):
+        return []
+    named = re.findall(r"[\w./-]+\.py\b", " ".join(strings(texts[path])))
+    found = (joined(folder, name) for name in named for folder in (posixpath.dirname(path), ""))
+    return [script for script in dict.fromkeys(found) if script in texts and script != path]
 
 
 def reachable(checkout: Checkout, launch: Launch) -> dict[str, str]:
@@ -142,6 +156,7 @@ def reachable(checkout: Checkout, launch: Launch) -> dict[str, str]:
     for path in queue:
         for found in imports(checkout.texts[path]):
             queue += [new for new in _files_of(checkout, found, path, queue[0]) if new not in queue]
+        queue += [new for new in started_by(path, checkout.texts) if new not in queue]
     return {path: checkout.texts[path] for path in queue}
 
 

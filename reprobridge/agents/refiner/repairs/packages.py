@@ -11,7 +11,7 @@ from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.failure import NETWORK, Failure
 from reprobridge.agents.refiner.launch import Launch
 from reprobridge.agents.refiner.reading.dependencies import distribution, is_installable
-from reprobridge.agents.refiner.reading.python_source import STANDARD, imports, nodes, roots_of
+from reprobridge.agents.refiner.reading.python_source import STANDARD, imports, nearest, nodes, roots_of
 
 _NO_MODULE = r"No module named '?([\w.]+)"
 _ASKED_FOR = (
@@ -63,7 +63,8 @@ def import_path(draft: Draft, failure: Failure) -> Iterator[Draft]:
     if not (module := missing_module(failure)):
         return
     top, _, rest = module.partition(".")
-    for root in [root for root in roots_of(checkout, module) if root not in launch.import_path][:2]:
+    untried = [root for root in roots_of(checkout, module) if root not in launch.import_path]
+    for root in nearest(untried, launch.script or launch.folder)[:2]:
         reason = f"It imports {top} from {root or 'the top folder'}, which is put on the import path."
         yield draft.launched(replace(launch, import_path=(*launch.import_path, root)), "import-path", reason)
     if rest and "" in roots_of(checkout, rest) and not roots_of(checkout, top):
