@@ -52,6 +52,13 @@ def _prose(chance, count):
     )
 
 
+def _stars(chance, count):
+    for _ in range(count):
+        user, film = chance.randrange(12), chance.randrange(10)
+        stars = round(chance.gauss(1.5 + user % 3 + film % 2, 0.7))
+        yield f"{user}::{film}::{min(5, max(1, stars))}"
+
+
 def data_of(program):
     chance = random.Random(program)
     splits = {"train": 150, "dev": 60, "test": 120}
@@ -68,6 +75,8 @@ def data_of(program):
         "demand": ("sets/{}.csv", lambda n: _lines(_houses(chance, n))),
         "spam": ("data/{}.csv", lambda n: _table(chance, n, "01")),
         "ranking": ("data/{}.csv", lambda n: _table(chance, n, "01")),
+        "wells": ("data/{}.csv", lambda n: _table(chance, n, ("dry", "fair", "rich"))),
+        "films": ("ratings/{}.dat", lambda n: _lines(_stars(chance, n))),
         "folds": ("plants.csv", lambda n: _table(chance, n, ("fern", "moss", "reed"))),
     }
     if program not in makers:
