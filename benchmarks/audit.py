@@ -1,6 +1,6 @@
 """Scores the auditor on reproductions whose faults are known.
 
-python -m benchmarks.audit [--shared ../shared] [--without-original] [--in-process] [NAME...]
+python -m benchmarks.audit [--shared ../shared] [--without-original] [--in-process] [--batch N | NAME...]
 """
 
 import argparse
@@ -15,10 +15,10 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.audit_corpus import all_cases, audit_events
+from reprobridge.deployment.settings import load_settings
 from reprobridge.domain.audits import Audit
 from reprobridge.files.blob_folder import BlobFolder
 from reprobridge.sandbox.lab import open_lab
-from reprobridge.sandbox.settings import SandboxSettings
 
 
 def audit_by_command(folder, home, *, original):
@@ -52,8 +52,9 @@ def summarise(results):
 
 
 async def score(args, scratch):
-    lab, original = open_lab(SandboxSettings(), BlobFolder(scratch / "blobs")), not args.without_original
-    cases = {} if args.shared else all_cases()
+    lab = open_lab(load_settings(scratch).sandbox, BlobFolder(scratch / "blobs"))
+    original = not args.without_original
+    cases = {} if args.shared else all_cases(args.batch)
     root = args.shared / "cases" / "audit" if args.shared else scratch / "cases"
     results = []
     for name in args.names or cases or sorted(folder.name for folder in root.iterdir()):
@@ -74,6 +75,7 @@ async def score(args, scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these cases")
+    parser.add_argument("--batch", default="*", help="only this batch of the built-in cases")
     parser.add_argument("--shared", type=Path, help="score its cases/audit instead of the built-in cases")
     parser.add_argument("--without-original", action="store_true", help="withhold the authors' code")
     parser.add_argument("--in-process", action="store_true", help="call the auditor, not the audit command")

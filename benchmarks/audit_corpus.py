@@ -79,8 +79,8 @@ def cases_in(batch):
     ]
 
 
-def all_cases():
-    return {case.name: case for batch in sorted(FOLDER.glob("batch*.toml")) for case in cases_in(batch)}
+def all_cases(batch="*"):
+    return {case.name: case for file in sorted(FOLDER.glob(f"batch{batch}.toml")) for case in cases_in(file)}
 
 
 async def reproduce(folder, lab):
