@@ -11,9 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import differential_cases, differential_clusters
+from benchmarks import differential_cases, differential_clusters, differential_spelling
 
-CASES = [*differential_cases.CASES, *differential_clusters.CASES]
+CASES = [*differential_cases.CASES, *differential_clusters.CASES, *differential_spelling.CASES]
 
 
 def names_it(reported, expected):

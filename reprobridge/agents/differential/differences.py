@@ -27,6 +27,13 @@ class Difference:
     enabling: bool = False
     # Files are added first (-1) and removed last (1), so that a hybrid halfway lacks none.
     turn: int = 0
+    # Only the file's place differs.
+    moved: bool = False
+
+    @property
+    def label(self) -> str:
+        """For a list, where all the moves are one entry."""
+        return "file layout" if self.moved else self.name
 
 
 @dataclass

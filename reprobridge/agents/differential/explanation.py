@@ -168,7 +168,7 @@ class Inquiry:
         )
 
     def _names(self, some: Hybrid) -> tuple[str, ...]:
-        names = list(dict.fromkeys(difference.name for difference in self._hybrids.in_order(some)))
+        names = list(dict.fromkeys(difference.label for difference in self._hybrids.in_order(some)))
         more = [f"{len(names) - _MOST_NAMES} more"] if len(names) > _MOST_NAMES else []
         return (*names[:_MOST_NAMES], *more)
 

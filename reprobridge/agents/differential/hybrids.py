@@ -65,7 +65,7 @@ class Hybrids:
         base, other, swapped = ("A", "B", hybrid)
         if len(hybrid) > len(self.all) / 2:
             base, other, swapped = ("B", "A", self.all - hybrid)
-        return f"{base} with {other}'s {listed(d.name for d in self.in_order(swapped))}" if swapped else base
+        return f"{base} with {other}'s {listed(d.label for d in self.in_order(swapped))}" if swapped else base
 
     def _draft(self, hybrid: Hybrid) -> Draft:
         lock = self._base.lock

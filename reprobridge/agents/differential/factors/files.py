@@ -58,8 +58,7 @@ async def _contents(
 def _moved(origin: str, path: str, factor: Factor, old: TreeFile | None, contents: Part) -> Part:
     """A moved file has the same mixed content in either place, so a hunk swaps under either layout."""
     arrives, leaves = (
-        Difference(factor, f"{path} (moved)", origin, path, path, enabling=True, turn=turn)
-        for turn in (-1, 1)
+        Difference(factor, path, origin, path, path, enabling=True, turn=turn, moved=True) for turn in (-1, 1)
     )
 
     def mix(draft: Draft, taken: Set[Difference]) -> None:
