@@ -72,15 +72,14 @@ def judge(url, folder, profile):
 
     if not profile:
         return asyncio.run(work())
-    with cProfile.Profile(time.process_time) as profiler:
+    with cProfile.Profile() as profiler:
         asyncio.run(work())
-    return pstats.Stats(profiler).strip_dirs().sort_stats("cumtime").print_stats(45)
+    return pstats.Stats(profiler).strip_dirs().sort_stats("tottime").print_stats(15)
 
 
-async def watch_memory(peaks):
+async def watch_memory(processes, peaks):
     while True:
-        for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
-            name = "nats-server" if process.name() == "nats-server" else str(process.pid)
+        for name, process in processes.items():
             peaks[name] = max(peaks.get(name, 0), process.memory_info().rss)
         await asyncio.sleep(2)
 
@@ -144,9 +143,12 @@ async def main(scale, profile, folder):
         os.mkfifo(folder / "judge.fifo")
         judging = multiprocessing.get_context("spawn").Process(target=judge, args=(url, folder, profile))
         judging.start()
+        [server] = [p for p in psutil.Process().children(recursive=True) if p.name() == "nats-server"]
+        processes = {"server": server, "judge": psutil.Process(judging.pid), "others": psutil.Process()}
         try:
-            async with alongside(watch_memory(peaks)):
+            async with alongside(watch_memory(processes, peaks)):
                 seconds = await challenge(bus, folder, papers, claims)
+            cpu_seconds = {name: round(sum(process.cpu_times()[:2])) for name, process in processes.items()}
         finally:
             (folder / "judge.fifo").write_bytes(b"")
             judging.join()
@@ -156,7 +158,6 @@ async def main(scale, profile, folder):
                 sample.append((message.subject, message.data))
                 if len(sample) == BASELINE_EVENTS:
                     break
-    used = sum(os.times()[:2]), sum(os.times()[2:4])
     baseline = await bare(sample, folder / "bare")
     return {
         "papers": papers,
@@ -167,11 +168,8 @@ async def main(scale, profile, folder):
         "events_per_second": round(events / seconds),
         "bare_events_per_second": round(baseline),
         "share_of_bare": round(events / seconds / baseline, 3),
-        "cpu_ms_per_event": {
-            name: round(1000 * cpu / events, 3) for name, cpu in zip(("this", "children"), used, strict=True)
-        },
-        "server_peak_mb": peaks.pop("nats-server") // 10**6,
-        "reprobridge_peak_mb": sum(peaks.values()) // 10**6,
+        "cpu_seconds": cpu_seconds,
+        "peak_mb": {name: peak // 10**6 for name, peak in peaks.items()},
     }
 
 
