@@ -1,6 +1,7 @@
 """The `reprobridge` command. A subcommand's module is imported only when it is called."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -69,6 +70,8 @@ def app() -> None:
 
 def main() -> None:
     """Exit status: 0 when the command did its job, 1 when a check or the system failed, 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app.main(prog_name="reprobridge", standalone_mode=False) or 0)
     except click.ClickException as error:

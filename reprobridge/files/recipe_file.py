@@ -36,6 +36,8 @@ def parse_recipe(content: bytes, name: str) -> Recipe:
     experiments: dict[str, Experiment] = {}
     for number, entry in enumerate(entries, 1):
         experiment = to_struct(entry, Experiment, f"{name}, experiment {number}")
+        if not experiment.command.strip():
+            raise InputError(f'{name}, experiment {number}: the key "command" is empty.')
         if experiments.setdefault(experiment.claim, experiment) is not experiment:
             raise InputError(f'{name}, experiment {number}: the claim "{experiment.claim}" already has one.')
     environment = to_struct(document.get("environment", {}), Environment, f"{name}, [environment]")

@@ -1,5 +1,6 @@
 """TOML as people type it, into checked structs, with errors that name file, place and cause."""
 
+import io
 import posixpath
 import re
 import tomllib
@@ -34,14 +35,19 @@ def parse_toml(content: bytes, name: str) -> dict[str, Any]:
     if len(content) > limits.TOML_BYTES:
         raise InputError(f"{name}: larger than the limit of {limits.size(limits.TOML_BYTES)}.")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"), parse_float=Decimal)
+        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {line}: not UTF-8. Save the file as UTF-8.") from None
+    try:
+        # Text pasted from a page or a PDF has no-break spaces, which nobody can see.
+        return tomllib.loads(text.replace("\xa0", " "), parse_float=Decimal)
     except RecursionError:
         raise InputError(f"{name}: nested too deeply.") from None
     except ValueError as error:
-        raise InputError(f"{name}: not valid TOML: {error}.") from None
+        number = re.search(r"at line (\d+)", str(error))
+        shown = " The line is: " + text.split("\n")[int(number[1]) - 1].strip()[:100] if number else ""
+        raise InputError(f"{name}: not valid TOML: {error}.{shown}") from None
 
 
 def known_keys(table: object, known: Collection[str], place: str) -> dict[str, Any]:
@@ -144,7 +150,8 @@ def _to_date(value: object, place: str) -> date:
 
 def format_keys(table: dict[str, Any]) -> str:
     """One key a line, with inner tables inline."""
-    return "".join(f"{tomlkit.key(key).as_string()} = {_inline(value)}\n" for key, value in table.items())
+    lines = (f"{tomlkit.key(key).as_string()} = {_inline(value)}\n" for key, value in table.items())
+    return "".join(lines).replace("\xa0", "\\u00a0")
 
 
 def _inline(value: Any) -> str:

@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reprobridge.domain.claims import Claim, PaperInfo
@@ -19,6 +19,7 @@ def parsed(text):
     "text",
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r").replace(" ", "\xa0"),
         CLEAN.replace("[[claim]]", "[[Claims]]"),
         CLEAN.replace("[[claim]]", "[claim]"),
         CLEAN.replace("at_least", "At-Least").replace("higher", " Higher"),
@@ -52,6 +53,7 @@ def test_dates_are_read_as_people_write_them(day):
         (CLEAN.replace("data/", "../"), "inside the repository"),
         (CLEAN + CLEAN, 'claim 2: the id "a" is used twice'),
         (CLEAN + "text = ", "line 7"),
+        ("```toml\n" + CLEAN, "The line is: ```toml"),
         ('[[claim]]\nid = "a"', 'a point claim needs "value"'),
         ('[paper]\npublished = "01/02/2019"\n' + CLEAN, "could be 2019-01-02 or 2019-02-01"),
         ("", "no claim"),
@@ -68,6 +70,7 @@ def test_a_fault_is_named_with_its_file_and_place(text, message):
 
 
 @given(st.text(st.characters(codec="utf-8")), st.integers(-99999, 99999))
+@example("a\xa0\\b", 1)
 def test_a_written_file_reads_back_as_the_same_claims(text, hundredths):
     info = PaperInfo(title=text, published=date(2020, 1, 2))
     claim = Claim(id="a", text=text, value=hundredths / 100, decimals=2, qualifiers=(text,), scale={"a b": 1})
