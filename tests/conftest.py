@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Commands would otherwise prefer any Docker engine that answers. tests/sandbox asks for that by name.
+os.environ["REPROBRIDGE_SANDBOX_BACKEND"] = "bubblewrap"
 
 
 @pytest.fixture

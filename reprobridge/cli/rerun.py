@@ -27,6 +27,10 @@ def rerun(invocation: Invocation, digest: str, seed: int | None) -> None:
     """Show an explained disagreement again: each side, and each side with the cause swapped.
 
     DIGEST is the one that a differential audit printed. Nothing is added to the log.
+
+    \b
+    Example:
+      reprobridge rerun sha256:4f0c… --seed 7
     """
 
     async def execute(client: "Client") -> tuple[Demonstration, list[Execution]]:

@@ -22,7 +22,8 @@ _ARXIV = re.compile(
     re.IGNORECASE,
 )
 _INPUT = re.compile(
-    rb"\\(?:input|include|subfile|usepackage|(?:sub)?import\{([\w./ -]*)\})\s*(?:\{([\w./ -]{1,200})\}|(?<= )([\w./-]{1,200}))"
+    rb"\\(?:input|include|subfile|usepackage|(?:sub)?import\{([\w./ -]*)\})"
+    rb"\s*(?:\{([\w./ -]{1,200})\}|(?<= )([\w./-]{1,200}))"
 )
 
 
