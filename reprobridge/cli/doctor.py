@@ -11,7 +11,7 @@ from typing import NamedTuple
 import click
 
 from reprobridge.cli.options import Invocation, print_json, shared_options
-from reprobridge.cli.remedies import advice, install_commands
+from reprobridge.cli.remedies import Remedies
 from reprobridge.cli.terminal import console, plain, table
 
 _OLD_PYTHONS = ("2.7", "3.6", "3.7", "3.8")
@@ -36,12 +36,16 @@ def doctor(invocation: Invocation, install: bool, quiet: bool) -> None:
     Example:
       reprobridge doctor --install
     """
-    checks = _examine(invocation)
-    if install and _install([check.name for check in checks if not check.ok], invocation):
+    checks, remedies = _examine(invocation), Remedies(invocation.settings.sandbox.backend)
+    lacking = [check.name for check in checks if not check.ok]
+    if install and (commands := remedies.install_commands(lacking)):
+        _install(commands)
         checks = _examine(invocation)
     blocking = [check for check in checks if check.required and not check.ok]
     if invocation.json:
-        rows = [{**check._asdict(), "fix": None if check.ok else advice(check.name)} for check in checks]
+        rows = [
+            {**check._asdict(), "fix": None if check.ok else remedies.advice(check.name)} for check in checks
+        ]
         print_json({"ok": not blocking, "checks": rows})
     elif shown := blocking if quiet else checks:
         lines = table("part", "state", "detail")
@@ -53,7 +57,7 @@ def doctor(invocation: Invocation, install: bool, quiet: bool) -> None:
                 if check.required
                 else ("optional", "yellow")
             )
-            detail = check.detail if check.ok else f"{check.detail}\n{advice(check.name)}"
+            detail = check.detail if check.ok else f"{check.detail}\n{remedies.advice(check.name)}"
             lines.add_row(check.name, plain(*state), plain(detail))
         console(stderr=quiet).print(lines)
     if blocking:
@@ -94,21 +98,17 @@ def _sandbox(invocation: Invocation) -> list[Check]:
         return [Check("sandbox", False, f"Experiments cannot run: {error.cause}.")]
     name = "none: experiments run with all of your rights" if backend.name == "none" else backend.name
     versions = asyncio.run(backend.pythons())
-    detail = ", ".join(versions) or "None."
+    detail = ", ".join(versions) or "None"
     if lacking := [version for version in _OLD_PYTHONS if version not in versions]:
         detail += f". Older code may need {', '.join(lacking)}."
     return [Check("sandbox", True, name), Check("interpreters", not lacking, detail, required=not versions)]
 
 
-def _install(names: list[str], invocation: Invocation) -> bool:
-    """Whether anything was tried. What a failed command leaves missing is reported afterwards."""
-    if shutil.which("bwrap") or invocation.settings.sandbox.backend == "docker":
-        names = [name for name in names if name != "sandbox"]
-    commands = install_commands(names)
+def _install(commands: list[list[str]]) -> None:
+    """What a failed command leaves missing is reported afterwards."""
     for command in commands:
         # Without a terminal nobody can type a password.
         words = ["sudo", "-n", *command[1:]] if command[0] == "sudo" and not os.isatty(0) else command
         click.echo(f"Running: {shlex.join(words)}", err=True)
         if shutil.which(words[0]):
             subprocess.run(words, stdout=sys.stderr, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
-    return bool(commands)

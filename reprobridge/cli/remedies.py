@@ -13,6 +13,7 @@ class _Manager(NamedTuple):
     # The package for each of doctor's checks.
     packages: dict[str, str]
     refresh: str | None = None
+    # True of Linux's own managers, which are not used on other systems.
     needs_root: bool = True
 
 
@@ -32,30 +33,42 @@ _BY_HAND = {
     "interpreters": "With bubblewrap, `pyenv install 3.7` adds one. "
     "With Docker, see `image` and `pull` under [sandbox].",
 }
-_SANDBOX = {
+_BUBBLEWRAP = "Install bubblewrap and allow it user namespaces (Ubuntu: an AppArmor profile for bwrap)"
+_SANDBOX_ON_LINUX = {
+    "auto": f"{_BUBBLEWRAP}, or start Docker and join the group `docker`.",
+    "bubblewrap": f"{_BUBBLEWRAP}.",
+    "docker": "Start Docker and join the group `docker`.",
+}
+_SANDBOX_ELSEWHERE = {
     "darwin": "Install and start Docker Desktop (`brew install --cask docker-desktop`) or Colima.",
     "win32": "Work inside WSL 2 (`wsl --install`), with bubblewrap or with Docker Desktop's WSL integration.",
-    "linux": "Install bubblewrap and allow it user namespaces (Ubuntu: an AppArmor profile for bwrap), "
-    "or start Docker and join the group `docker`.",
 }
 
 
-def install_commands(names: Iterable[str]) -> list[list[str]]:
-    """Empty when this system's package manager has none of them."""
-    program = next(filter(shutil.which, _MANAGERS), None)
-    if program is None:
-        return []
-    manager = _MANAGERS[program]
-    if not (packages := [manager.packages[name] for name in names if name in manager.packages]):
-        return []
-    start = ["sudo", program] if manager.needs_root and os.geteuid() else [program]
-    refresh = [[*start, *manager.refresh.split()]] if manager.refresh else []
-    return [*refresh, [*start, *manager.install.split(), *packages]]
+class Remedies(NamedTuple):
+    # The sandbox that the settings ask for.
+    backend: str
+    system: str = sys.platform
 
+    def install_commands(self, names: Iterable[str]) -> list[list[str]]:
+        """Empty when this system's package manager has none of them."""
+        usable = (name for name, each in _MANAGERS.items() if self.system == "linux" or not each.needs_root)
+        if (program := next(filter(shutil.which, usable), None)) is None:
+            return []
+        if self.backend == "docker" or shutil.which("bwrap"):
+            names = [name for name in names if name != "sandbox"]
+        manager = _MANAGERS[program]
+        if not (packages := [manager.packages[name] for name in names if name in manager.packages]):
+            return []
+        start = ["sudo", program] if manager.needs_root and os.geteuid() else [program]
+        refresh = [[*start, *manager.refresh.split()]] if manager.refresh else []
+        return [*refresh, [*start, *manager.install.split(), *packages]]
 
-def advice(name: str, system: str = sys.platform) -> str:
-    by_hand = _SANDBOX.get(system, _SANDBOX["linux"]) if name == "sandbox" else _BY_HAND[name]
-    commands = install_commands([name])
-    if not commands or (name == "sandbox" and shutil.which("bwrap")):
-        return by_hand
-    return f"Run `reprobridge doctor --install`, or `{shlex.join(commands[-1])}`."
+    def advice(self, name: str) -> str:
+        if commands := self.install_commands([name]):
+            return f"Run `reprobridge doctor --install`, or `{shlex.join(commands[-1])}`."
+        if name != "sandbox":
+            return _BY_HAND[name]
+        step = _SANDBOX_ELSEWHERE.get(self.system) or _SANDBOX_ON_LINUX[self.backend]
+        chosen = f' `backend` under [sandbox] is "{self.backend}"; "auto" takes either.'
+        return step if self.backend == "auto" else step + chosen

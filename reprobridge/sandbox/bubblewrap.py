@@ -1,13 +1,16 @@
 """The bubblewrap back end: namespaces of its own, the system's programs read-only, and nothing else."""
 
+import platform
+import re
 import shutil
 import subprocess
+import sys
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from reprobridge.sandbox.host import HostBackend
 from reprobridge.sandbox.identity import identity_mounts
-from reprobridge.sandbox.jobs import WORKSPACE, Job, Mount, Running
+from reprobridge.sandbox.jobs import WORKSPACE, Job, Limits, Mount, Running
 
 _ISOLATION = ("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -15,8 +18,18 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _CONFIGURATION = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts", "/etc/R", "/sys/devices/system/cpu")
 _NETWORK = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/ca-trust")
 _USER = 1000
-# When the machine runs out of memory between two looks at the job, the kernel ends the job first.
-_PRELUDE = 'echo 1000 >/proc/self/oom_score_adj; ulimit -c 0; exec "$@" </dev/null'
+# Older kernels count all of the user's processes against a limit, not the sandbox's alone.
+_COUNTS_APART = [5, 14]
+
+
+def _prelude(limits: Limits) -> str:
+    """What the kernel holds the job to between two looks at it. Out of memory, it ends the job first."""
+    steps = ["echo 1000 >/proc/self/oom_score_adj", "ulimit -c 0"]
+    if [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= _COUNTS_APART:
+        # bash and dash name this limit differently.
+        most = limits.kernel_processes
+        steps.append(f"{{ ulimit -u {most} || ulimit -p {most}; }} 2>/dev/null")
+    return "; ".join([*steps, 'exec "$@" </dev/null'])
 
 
 def _system_arguments() -> list[str]:
@@ -33,7 +46,7 @@ def _system_arguments() -> list[str]:
 def bubblewrap_problem() -> str | None:
     """Why bubblewrap cannot be used here, if it cannot."""
     if not (program := shutil.which("bwrap")):
-        return "bubblewrap is not installed"
+        return "bubblewrap is not installed" if sys.platform == "linux" else "bubblewrap needs Linux"
     trial = subprocess.run(
         [program, *_system_arguments(), "/bin/sh", "-c", ":"], capture_output=True, text=True
     )
@@ -61,6 +74,5 @@ class Bubblewrap(HostBackend):
         # An experiment's variables, such as LD_PRELOAD, must not act on bubblewrap itself.
         for name, value in job.all_env.items():
             arguments += ["--setenv", name, value]
-        return self.spawn(
-            job, [*arguments, "--chdir", WORKSPACE, "/bin/sh", "-c", _PRELUDE, "sh", *job.arguments], {}
-        )
+        arguments += ["--chdir", WORKSPACE, "/bin/sh", "-c", _prelude(job.limits), "sh", *job.arguments]
+        return self.spawn(job, arguments, {})

@@ -36,8 +36,6 @@ _GUARDIAN = """trap 'wait $!; exit $?' USR1
 _DESCRIBE = """exec "$(command -v python3 || command -v python)" -c \
 'import sys; print("%d.%d %s" % (sys.version_info[0], sys.version_info[1], sys.executable))'"""
 _DESCRIBE_LIMITS = Limits(seconds=120, memory_bytes=GIB, disk_bytes=MIB, processes=64, output_bytes=MIB)
-# The kernel's own limit lies a little higher, so that going past ours can be seen.
-_SPARE_PROCESSES = 32
 _STATS_SECONDS = 1
 
 
@@ -101,7 +99,10 @@ class Containers:
             cause = "`pull` is off"
         except DockerException as error:
             cause = str(getattr(error, "explanation", error))
-        raise Unavailable(f'Docker does not have the image "{reference}", and cannot get it: {cause}')
+        raise Unavailable(
+            f'Docker does not have the image "{reference}", and cannot get it: {cause} '
+            "(see `image` and `backend` under [sandbox])"
+        )
 
     async def _describe(self, image: Image) -> Interpreter:
         bare = Interpreter(version="", executable="", identity=str(image.id), image=image.id)
@@ -142,7 +143,7 @@ class Containers:
             security_opt=["no-new-privileges"],
             mem_limit=job.limits.memory_bytes,
             memswap_limit=job.limits.memory_bytes,
-            pids_limit=job.limits.processes + _SPARE_PROCESSES,
+            pids_limit=job.limits.kernel_processes,
             ulimits=[Ulimit(name="core", soft=0, hard=0)],
             log_config=docker.types.LogConfig(type="none"),
             healthcheck={"test": ["NONE"]},

@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 
-from reprobridge.cli.remedies import advice
+import pytest
+
+from reprobridge.cli.remedies import Remedies
 
 
 def doctor(tmp_path, *options, **env):
@@ -45,6 +47,25 @@ def test_install_asks_the_package_manager_for_what_is_missing(tmp_path, write_fo
     assert {check["name"]: check["ok"] for check in json.loads(result.stdout)["checks"]}["sandbox"]
 
 
-def test_other_systems_are_pointed_to_docker():
-    assert "Docker Desktop" in advice("sandbox", "darwin")
-    assert "WSL" in advice("sandbox", "win32")
+@pytest.mark.parametrize(
+    ("system", "backend", "programs", "name", "words"),
+    [
+        ("linux", "auto", ["dnf"], "sandbox", "dnf install -y bubblewrap"),
+        ("linux", "auto", ["dnf", "bwrap"], "sandbox", "allow it user namespaces"),
+        ("linux", "docker", ["dnf"], "sandbox", "Start Docker"),
+        ("darwin", "auto", ["apt-get", "brew"], "sandbox", "Docker Desktop"),
+        ("darwin", "bubblewrap", [], "sandbox", '`backend` under [sandbox] is "bubblewrap"'),
+        ("darwin", "auto", ["apt-get", "brew"], "nats-server", "`brew install nats-server`"),
+        ("win32", "auto", ["pacman"], "sandbox", "WSL 2"),
+        ("win32", "auto", ["scoop"], "git", "`scoop install git`"),
+        ("win32", "auto", [], "nats-server", "on PATH"),
+    ],
+)
+def test_the_advice_fits_the_system_and_the_chosen_back_end(
+    write_folder, monkeypatch, system, backend, programs, name, words
+):
+    folder = write_folder("bin", dict.fromkeys(programs, ""))
+    for program in folder.iterdir():
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder))
+    assert words in Remedies(backend, system).advice(name)

@@ -52,6 +52,13 @@ async def test_the_releases_of_a_past_day_are_locked_and_run(lab_with, run_pytho
     assert (await run_python(lab, program, environment=environment)).output == b"1.12.0 True\n"
 
 
+@pytest.mark.parametrize("backend", ["docker"], indirect=True)
+async def test_an_image_that_cannot_be_had_is_named_with_its_setting(lab_with):
+    failure = await lab_with(image="absent-base:{python}", pull=False).lock(Environment(python="3.9"))
+    assert '"absent-base:3.9"' in failure.summary
+    assert "`image`" in failure.summary
+
+
 async def test_python_2_gets_the_releases_of_a_past_day_for_dependencies_too(lab):
     if "2.7" not in await lab.pythons():
         pytest.skip("Python 2.7 is not installed")

@@ -1,4 +1,6 @@
 import asyncio
+import platform
+import re
 import secrets
 import sys
 
@@ -66,6 +68,13 @@ async def test_a_greedy_command_is_stopped_at_its_limit(lab_with, run_python, en
     assert result.ending == ending
     assert result.output.startswith(b"begun\n")
     assert len(result.output) <= limits.OUTPUT_BYTES
+
+
+async def test_the_kernel_is_given_a_limit_on_processes_where_it_counts_the_sandboxs_alone(lab, run_python):
+    if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (5, 14):
+        pytest.skip("this kernel counts all of a user's processes together")
+    result = await run_python(lab, "import resource; print(*resource.getrlimit(resource.RLIMIT_NPROC))")
+    assert result.output == b"1056 1056\n"
 
 
 async def test_a_declared_need_raises_the_memory_limit(lab_with, setup_of, label):
