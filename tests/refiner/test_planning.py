@@ -186,6 +186,12 @@ async def test_a_module_runs_where_its_files_are_and_gets_those_of_the_claims_da
     assert await (await refined(files, {"dataset": "rings"})).value() == 0.7
 
 
+async def test_bare_numbers_that_were_labelled_by_their_variables_leave_a_caveat(refined):
+    outcome = await refined({"main.py": "acc, auc = 0.7, 0.9\nprint(acc, auc)"}, {}, {"metric": "AUC"})
+    assert [await outcome.value(claim=claim) for claim in range(2)] == [0.7, 0.9]
+    assert set(outcome.event.caveats) == {"c0", "c1"}
+
+
 async def test_a_count_of_scored_examples_is_recorded(refined):
     code = 'print("loaded 10000 examples")\nprint("scored 6200 examples")\nprint("accuracy: 0.9")'
     outcome = await refined({"main.py": code}, {"scale": {"examples": 10000}})

@@ -17,6 +17,9 @@ TORCH = """
     class Tensor:
         def __init__(self, value): self.value = value
         def cuda(self, device=None): raise AssertionError("Torch not compiled with CUDA enabled")
+        def item(self): return self.value
+        def __getitem__(self, index): raise IndexError("invalid index of a 0-dim tensor")
+        data = property(lambda self: self)
         def cpu(self): return self
         def to(self, device): return self.cuda() if device.startswith("cuda") else self
 """
@@ -90,6 +93,13 @@ REPOSITORIES = {
     "prompt": {"main.py": 'assert input("Go on? [y/n] ") == "y"\n' + REPORT},
     "prompt, of a debugger": {"main.py": "import pdb\npdb.set_trace()\n" + REPORT},
     "removed-api": {"main.py": "import time\nfrom collections import Mapping\ntime.clock()\n" + REPORT},
+    "removed-api, of a tensor": {
+        "torch.py": TORCH,
+        "main.py": 'import torch\nprint("accuracy:", torch.Tensor(0.75).data[0])',
+    },
+    "label": {"main.py": "val_acc, test_acc, loss = 0.5, 0.75, 0.1\nprint(val_acc, test_acc, loss)"},
+    "label, in a format": {"main.py": 'acc, auc = 0.75, 0.9\nprint("%.2f" % acc)\nprint(f"{auc:.2f}")'},
+    "label, in Python 2": {"main.py": 'acc, auc = 0.75, 0.9\nprint "Ours:", acc, auc'},
     "unused-import": {"main.py": "from os import no_longer_here\n" + REPORT},
     "package": {"main.py": "def main():\n    import six\n    six.print_('accuracy:', 0.75)\nmain()"},
     "package, renamed": {"main.py": 'import yaml\nprint("accuracy:", yaml.safe_load("0.75"))'},

@@ -38,7 +38,9 @@ def rewrite(text: str, rule: Callable[[Expression], str | None]) -> str:
             return not isinstance(node, cst.Import | cst.ImportFrom)
 
         def on_leave(self, original_node: cst.CSTNodeT, updated_node: cst.CSTNodeT) -> cst.CSTNodeT:
-            if not isinstance(updated_node, (*literals, cst.Call, cst.Attribute, cst.FormattedString)):
+            if not isinstance(
+                updated_node, (*literals, cst.Call, cst.Attribute, cst.Subscript, cst.FormattedString)
+            ):
                 return updated_node
             start = self.get_metadata(PositionProvider, original_node).start
             code = module.code_for_node(updated_node.with_changes(lpar=(), rpar=()))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from reprobridge.agents.refiner.binding.binder import Binding, Unbound, bind
+from reprobridge.agents.refiner.binding.labelling import labelled
 from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.launch import Launch
 from reprobridge.agents.refiner.planning.plans import Plan, plans
@@ -58,6 +59,9 @@ class Solver:
     furthest: Attempt | None = None
     _outcomes: dict[Launch, Attempt | Stuck] = field(default_factory=dict)
     _solved: dict[Words, set[Launch]] = field(default_factory=dict)
+    # The files whose output a pattern reads, and those whose bare numbers were given labels.
+    _read_files: set[str] = field(default_factory=set)
+    _labelled: set[str] = field(default_factory=set)
     _mended: dict[str, Launch] = field(default_factory=dict)
 
     async def solve(self, target: Target) -> Solution | Obstacle:
@@ -150,15 +154,9 @@ class Solver:
                 read.startswith(path) for read in attempt.read
             ):
                 return Obstacle(claim=label.id, reason=f"The claim {lacking(path, request.repository.gaps)}")
-        knowledge = identity.knowledge(attempt.read, attempt.output, guessed=plan.guessed)
-        if plan.answered:
-            knowledge = replace(knowledge, open_method=(), open_dataset=False)
-        answers = request.answers.get(label.id, ())
-        texts: dict[str | None, str] = {None: attempt.output}
-        binding = await asyncio.to_thread(bind, texts, target, knowledge, answers)
-        if isinstance(binding, Unbound) and attempt.written:
-            texts.update(attempt.written.items())
-            binding = await asyncio.to_thread(bind, texts, target, knowledge, answers)
+        binding = await self._bound(plan, attempt)
+        if isinstance(binding, Unbound) and (named := await self._with_labels(plan, attempt)):
+            attempt, binding = named
         if isinstance(binding, Unbound):
             return Obstacle(
                 claim=label.id,
@@ -177,4 +175,36 @@ class Solver:
             and not plan.answered
         ):
             caveats.append(f'only the README suggests that the command runs "{label.method}"')
+        self._read_files |= attempt.draft.code.keys()
         return Solution(target, plan, attempt, binding, tuple(caveats))
+
+    async def _bound(self, plan: Plan, attempt: Attempt) -> Binding | Unbound:
+        target = plan.identity.target
+        knowledge = plan.identity.knowledge(attempt.read, attempt.output, guessed=plan.guessed)
+        if plan.answered:
+            knowledge = replace(knowledge, open_method=(), open_dataset=False)
+        answers = self.workshop.request.answers.get(target.label.id, ())
+        texts: dict[str | None, str] = {None: attempt.output}
+        binding = await asyncio.to_thread(bind, texts, target, knowledge, answers)
+        if isinstance(binding, Unbound) and attempt.written:
+            texts.update(attempt.written.items())
+            binding = await asyncio.to_thread(bind, texts, target, knowledge, answers)
+        if isinstance(binding, Binding) and not self._labelled.isdisjoint(attempt.draft.code):
+            return binding._replace(inferred=True)
+        return binding
+
+    async def _with_labels(self, plan: Plan, attempt: Attempt) -> tuple[Attempt, Binding] | None:
+        """The edit is kept only if it settles the binding, and changes no output that is bound already."""
+        before = replace(self.draft, launch=attempt.draft.launch, caveats=attempt.draft.caveats)
+        if not (draft := await asyncio.to_thread(labelled, before, plan.identity.target)):
+            return None
+        edited = {path for path, text in draft.code.items() if text != before.code[path]}
+        again = None if edited & self._read_files else await self.workshop.attempt(draft)
+        if not isinstance(again, Attempt) or again.failure:
+            return None
+        if isinstance(binding := await self._bound(plan, again), Unbound):
+            return None
+        self._outcomes = {plan.begun(self.draft).launch: again}
+        self.draft, self.furthest = again.draft, again
+        self._labelled |= edited
+        return again, binding._replace(inferred=True)

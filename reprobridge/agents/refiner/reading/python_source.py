@@ -12,9 +12,10 @@ from typing import NamedTuple
 from reprobridge.agents.refiner.checkout import Checkout, joined
 from reprobridge.agents.refiner.launch import Launch
 
+PRINT_2 = "print_2_"
 # Python 2 statements, each with a Python 3 stand-in on the same line and the way back.
 _DISGUISES = (
-    (r"(?m)(^[ \t]*|[:;][ \t]*)print(?=[ \t]+[^\s(=>#.,]|[\"'])", r"\1print_2_,", r"print_2_,", "print"),
+    (r"(?m)(^[ \t]*|[:;][ \t]*)print(?=[ \t]+[^\s(=>#.,]|[\"'])", rf"\1{PRINT_2},", f"{PRINT_2},", "print"),
     (r"(?m)^([ \t]*except [^:\n]*?[\w)]),( ?\w+ ?:)", r"\1 or except_2_ as \2", r" or except_2_ as ", ","),
     (r"(?m)^([ \t]*raise \w+),", r"\1 or raise_2_ or", r" or raise_2_ or", ","),
     (r"(?<=[\w)\] ])<>", "!= differs_2_ +", r"!= differs_2_ \+", "<>"),

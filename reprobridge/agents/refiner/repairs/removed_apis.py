@@ -129,6 +129,7 @@ _CHANGES = (
         r"\1, weights_only=False)",
         "torch.load's old default",
     ),
+    Change("invalid index of a 0-dim", r"(.*)\.data\[0\]", r"\1.item()", "the index 0 of a single number"),
     Change(
         "view size is not compatible", r"(.*)\.view", r"\1.reshape", "view of a tensor that is not contiguous"
     ),
