@@ -79,7 +79,8 @@ def test_each_commands_help_has_an_example_that_is_spelt_right():
             check_spelling(example.removesuffix("\\"))
 
 
-def test_the_settings_page_has_every_setting_with_its_default(tmp_path):
+def test_the_settings_page_has_every_setting_with_its_default(tmp_path, monkeypatch):
+    monkeypatch.delenv("REPROBRIDGE_SANDBOX_BACKEND")
     [text] = blocks(ROOT / "docs/settings.md", "toml")
     (tmp_path / "settings.toml").write_text(text)
     assert load_settings(tmp_path) == Settings()
