@@ -36,6 +36,8 @@ class Surroundings(NamedTuple):
     likely_metric: Mention | None
     # Whether the table is of one data set, which the caption or the text that refers to it names.
     one_dataset: bool
+    # That data set, if the caption's first sentence names it.
+    subject: str | None
     # Whether the caption announces statistics or settings, and whether it announces results.
     describes_setup: bool
     reports_results: bool
@@ -43,9 +45,9 @@ class Surroundings(NamedTuple):
 
 def read_surroundings(table: Table, context: Context) -> Surroundings:
     opening = SENTENCE_END.split(table.caption)[0]
-    sharp = any(mention.family.name not in VAGUE for mention in find_metrics(opening))
+    sharp = any(m.family.name not in VAGUE or " " in m.text for m in find_metrics(opening))
     metrics = distinct(find_metrics(opening if sharp else table.caption))
-    named = context.datasets.named_in(opening) or context.datasets.find(table.caption)
+    named = _caption_datasets(opening, table.caption, context)
     referring = _referring(table, context)
     sections = {sentence.passage.section for sentence in referring} or {table.section}
     # From the nearest text outwards.
@@ -56,11 +58,13 @@ def read_surroundings(table: Table, context: Context) -> Surroundings:
         " ".join(passage.text for passage in context.paper.passages if passage.section in sections),
     ]
     reports = bool(_RESULTS.search(opening))
-    datasets = list({key_of(found.name): found.name for found in named}.values())
+    datasets = list({key_of(name): name for name in named}.values())
     nearest = {key_of(found.name) for text in circles[:2] for found in context.datasets.find(text)}
+    one_dataset = len(datasets or nearest) == 1 and not _SEVERAL.search(opening)
     return Surroundings(
         datasets=datasets,
-        one_dataset=len(datasets or nearest) == 1 and not _SEVERAL.search(opening),
+        one_dataset=one_dataset,
+        subject=next((name for name in datasets if one_dataset and name in opening), None),
         metrics=metrics,
         likely_dataset=None if named else _likely_dataset(circles, context),
         likely_metric=None if metrics else _likely_metric(circles),
@@ -69,6 +73,14 @@ def read_surroundings(table: Table, context: Context) -> Surroundings:
         and not (reports and "yper" not in opening),
         reports_results=reports or bool(metrics),
     )
+
+
+def _caption_datasets(opening: str, caption: str, context: Context) -> list[str]:
+    """ "A + B" and "A → B" are one data set each."""
+    named = context.datasets.named_in(opening) or context.datasets.find(caption)
+    if len(named) == 2 and (link := caption[named[0].end : named[1].start]).strip() in ("+", "→"):
+        return [named[0].name + link + named[1].name]
+    return [found.name for found in named]
 
 
 def _referring(table: Table, context: Context) -> list[Sentence]:

@@ -11,7 +11,7 @@ from reprobridge.agents.extractor.paper import Cell, Table
 Rows = Sequence[Sequence[Cell]]
 # The header of a column whose numbers say how an experiment was set up, not what came of it.
 SETTING = re.compile(
-    r"(#|no\.?|num(ber|\.)?) ?(of )?[\w .-]+|[a-zA-Zα-ωϵℓ]|(\w+ )?(depth|width|layers?|size|dim(\."
+    r"(#|no\.?|num(ber|\.)?) ?(of )?[\w .-]+|[a-zA-Zα-ωϵℓ]|([^\W\d]+ )?(depth|width|layers?|size|dim(\."
     r"|ensions?)?|shots?|noise"
     r"|ratio|level|length|horizon|budget|steps|epochs?|labels|samples|year|bits|rank|lr|seed"
     r"|fraction)( ?\(.*\)| \w)?",
@@ -22,6 +22,8 @@ _ADDITION = re.compile(r"[+−–-] ?[^\W\d]|w/|with(out)? ")
 _SPREAD_HEADER = re.compile(
     r"±|(std|s\.?d|s\.?e|st\.? ?dev|standard)\.?( ?(dev|err)\w*\.?)?( \(.*\))?", re.IGNORECASE
 )
+# More rows of words than this above the first number are running text that was set beside a table.
+_MOST_HEADERS = 7
 
 
 class Level(NamedTuple):
@@ -42,7 +44,7 @@ class Labelled(NamedTuple):
 
 def label_cells(table: Table) -> list[list[Labelled]]:
     """One list for each part of the table that has headers of its own."""
-    parts = (list(_label_part(head, body)) for head, body in _parts(table.rows))
+    parts = (list(_label_part(head, body)) for head, body in _parts(table.rows) if len(head) <= _MOST_HEADERS)
     return [part for part in parts if part]
 
 
@@ -102,7 +104,8 @@ def _stub_columns(head: Rows, body: Rows) -> list[int]:
         leftmost = len(stubs) == n and n < len(valued[0]) - 1 and not find_metrics(header)
         plain = all(found[0].spread is None for found in numbers)
         spanned = n > 0 and any(row[n].text and row[n].text == row[n + 1].text for row in head if leftmost)
-        setting = leftmost and plain and not spanned and (n == 0 or SETTING.fullmatch(header))
+        first_of_several = n == 0 and len(valued) > 1
+        setting = leftmost and plain and not spanned and (first_of_several or SETTING.fullmatch(header))
         if 2 * len(numbers) <= len(texts) or setting:
             stubs.append(n)
     return stubs
@@ -126,7 +129,7 @@ def _label_part(head: Rows, body: Rows) -> Iterator[Labelled]:
             if label and label != above.get(n):
                 above = {**{m: text for m, text in above.items() if m < n}, n: label}
         for n, cell in enumerate(row):
-            headers = {Level(False, depth): above_it[n].text for depth, above_it in enumerate(head)}
+            headers = _headers(head, n)
             if n in stubs or any(_SPREAD_HEADER.fullmatch(text) for text in headers.values()):
                 continue
             labels = {
@@ -137,6 +140,20 @@ def _label_part(head: Rows, body: Rows) -> Iterator[Labelled]:
             labels = {level: text for level, text in labels.items() if not is_blank(text)}
             for quantity, split in _split(_with_spread(row, n, head), labels):
                 yield Labelled(quantity, cell, row_number, n, split)
+
+
+def _headers(head: Rows, column: int) -> dict[Level, str]:
+    """A number that heads a column takes its name from the header above it or beside it: "Depth = 4"."""
+    texts = [row[column].text for row in head]
+    for depth, row in enumerate(head):
+        if not parse_quantities(texts[depth]):
+            continue
+        over = next((n for n in reversed(range(depth)) if texts[n]), None)
+        if over is not None and SETTING.fullmatch(texts[over]) and not find_metrics(texts[over]):
+            texts[over], texts[depth] = "", f"{texts[over]} = {texts[depth]}"
+        elif len(row[0].text) > 1 and SETTING.fullmatch(row[0].text):
+            texts[depth] = f"{row[0].text} = {texts[depth]}"
+    return {Level(False, depth): text for depth, text in enumerate(texts)}
 
 
 def _own_stubs(column: int, levels: dict[int, Level]) -> list[int]:

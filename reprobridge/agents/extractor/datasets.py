@@ -52,11 +52,12 @@ _ENOUGH = 2
 _OPENERS = ("Unlike", "Like", "Since", "While", "Although", "Because", "When", "Finally")
 _NO_DATASET = re.compile(
     r"(?i:[gct]pus?|nvidia.*|intel.*|table.*|fig.*|section.*|appendix.*|test|training|real.*|average"
-    r"|avg.*|mean|total|euclidean|gaussian|markov|\w)"
+    r"|avg.*|mean|total|euclidean|gaussian|markov|\w|[123]d|full|entire|whole|original|large|small)"
 )
 _SYNTHETIC = re.compile(r"\b(?:synthetic|simulated|toy) data(?: ?sets?)?", re.IGNORECASE)
 _AFTER_ON = re.compile(
     rf"\b(?:on|On) (?:the )?(?:((?:[a-z]+ed )?{_NAME})|([a-z][\w-]+(?: [\w-]+)?) (?:data ?set|corpus)\b)"
+    rf"|\b(?:for|of|in) (?:the )?((?:[a-z]+ed )?{_NAME}) (?:data(?: ?set)?|corpus)\b"
 )
 
 
@@ -88,10 +89,17 @@ class Datasets:
             )
         for table in paper.tables:
             weights.update(_listed(table, weights))
-        self._keys = {key for key, weight in weights.items() if weight >= _ENOUGH}
+        self._weights = {key: weight for key, weight in weights.items() if weight >= _ENOUGH}
 
     def knows(self, label: str) -> bool:
-        return key_of(label) in self._keys
+        return key_of(label) in self._weights
+
+    def outweighs(self, name: str | None, label: str) -> bool:
+        """Whether the name is far more surely a data set's than any in the label."""
+        return self._weight(name or "") > 2 * self._weight(label)
+
+    def _weight(self, text: str) -> int:
+        return max((self._weights[key_of(text[n.start : n.end])] for n in self.find(text)), default=0)
 
     def find(self, text: str) -> list[Named]:
         """Each known name in the text, the longest first where they overlap."""

@@ -16,9 +16,11 @@ OURS = re.compile(
     re.IGNORECASE,
 )
 _BASELINE = re.compile(
-    r"\b(baselines?|oracle|human|upper bound|chance|previous|prior|sota|state.of.the.art|vanilla|random)\b",
+    r"\b(baselines?|oracle|human|upper bound|chance|previous|prior|sota|state.of.the.art|vanilla|random"
+    r"|orig(inal)?|uniform|naive|teacher|ground truth)\b",
     re.I,
 )
+_OTHERS_GROUP = re.compile(r"\b(baselines|previous|prior work|existing|published|results .*from)\b", re.I)
 _NAME = rf"({COINED}|[A-Z][a-z]+)"
 _THING = r"(?:method|model|approach|algorithm|framework|architecture|system|technique|network|estimator)s?"
 _PROPOSE = r"\b(?:[Ww]e|paper|work) (?:\w+ ){0,2}?(?:propose|introduce|present|develop|design|describe)[sd]?"
@@ -98,8 +100,8 @@ class Entry(NamedTuple):
     label: str
     # The share of its results that are bold, or the best of their column.
     wins: float
-    # Whether it stands in a group of rows that is headed "Ours".
-    among_ours: bool
+    # The title of its group of rows, and the other conditions of its first result.
+    conditions: str
 
 
 class Methods:
@@ -151,7 +153,8 @@ class Methods:
         weights = {
             entry.label: self.weight(entry.label)
             + 2.5 * entry.wins
-            + 5 * entry.among_ours
+            + 5 * bool(OURS.search(entry.conditions))
+            - 5 * bool(_OTHERS_GROUP.search(entry.conditions))
             + 2.5 * (n > after_the_cited)
             + 1 * (n == len(entries) - 1)
             for n, entry in enumerate(entries)
@@ -173,8 +176,8 @@ class Methods:
 
 
 def _key(word: str) -> str:
-    """GCNs and GCN are one name."""
-    return key_of(re.sub(r"(?<=[A-Z])s$", "", word))
+    """GCNs and GCN are one name, and so are Forests and Forest."""
+    return key_of(re.sub(r"(?<=[A-Z])s$|(?<=[a-z]{3}[^su])s$", "", word))
 
 
 def _inside(key: str, words: Sequence[str]) -> bool:

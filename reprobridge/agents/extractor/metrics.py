@@ -19,12 +19,21 @@ class Family(NamedTuple):
 
 # The first that fits wins, so the particular stand before the general. Capitals in (?-i:…) must match.
 FAMILIES = (
-    Family("nll", r"neg(?:ative|\.)[ -](?:\w+ )?log[- ]?(?:likelihoods?|lik\.?|prob\w*)|nll|nlpd", "lower"),
+    Family(
+        "nll",
+        r"neg(?:ative|\.)[ -](?:\w+ )?log[- ]?(?:likelihoods?|lik\.?|prob\w*)|nll|nlpd"
+        r"|[−-] ?(?:log|ln) ?p",
+        "lower",
+    ),
     Family("bits", r"bits?[ -]?(?:/|per)[ -]?(?:dim\w*|char\w*|pixel|byte)|bpd|bpc|bpb", "lower"),
-    Family("likelihood", r"(?:log[- ]?)?likelihoods?|log[- ](?:lik\.?|prob\w*)|(?-i:LL)|elbo", "higher"),
+    Family(
+        "likelihood",
+        r"(?:log[- ]?)?likelihoods?|log[- ](?:lik\.?|prob\w*)|(?-i:LL)|elbo|(?:log|ln) ?p(?= ?\()",
+        "higher",
+    ),
     Family("cross-entropy", r"log[- ]?loss(?:es)?|cross[- ]entropy(?: loss| error)?", "lower"),
     Family("perplexity", r"perplexit(?:y|ies)|ppl|perp\.?", "lower"),
-    Family("rmse", r"root[- ]mean[- ]squared?[- ]errors?|n?rmses?", "lower"),
+    Family("rmse", r"root[- ]mean[- ]squared?[- ]errors?|n?rmses?|(?-i:RMSD?)", "lower"),
     Family("mse", r"(?:mean[- ])?squared?[- ](?:errors?|loss)|n?mses?", "lower"),
     Family("mae", r"(?:mean )?absolute (?:percentage )?errors?|maes?|s?mape|mase|crps", "lower"),
     Family("calibration", r"(?:expected )?calibration errors?|ece|brier(?: scores?)?", "lower"),
@@ -85,8 +94,8 @@ FAMILIES = (
         True,
     ),
     Family("accuracy", r"top[- ]?\d+(?![- ](?:\w+ )?(?:err|acc))", None, share=True),
-    Family("bleu", r"(?:sacre)?bleu(?:-?\d)?(?: scores?)?", "higher"),
-    Family("rouge", r"rouge(?:-?[\dL])?|meteor|cider|chrf", "higher"),
+    Family("bleu", r"(?:sacre)?bleu(?:-?\d)?(?: scores?)?|(?-i:B)(?=@\d)", "higher"),
+    Family("rouge", r"rouge(?:-?[\dL])?|(?-i:R-[12L])|meteor|cider|spice|chrf", "higher"),
     Family("quality", r"psnr|(?:ms-)?ssim|inception scores?|(?-i:IS|SNR|SDR|MOS)", "higher"),
     Family(
         "distance",

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from reprobridge.domain.units import parse_unit
 
 DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,15}(?:[.,]\d{1,15})?|\.\d{1,15})"
-NUMBER = rf"[-−–]?{DIGITS}(?:[eE]\^?[-−+]?\d{{1,2}}(?!\d)|\s?[×x·*]\s?10\^[-−]?\d{{1,2}}(?!\d))?"
+NUMBER = (
+    rf"[-−–]?{DIGITS}(?:(?:[eE]| e(?=\^?[-−]))\^?[-−+]?\d{{1,2}}(?!\d)|\s?[×x·*]\s?10\^[-−]?\d{{1,2}}(?!\d))?"
+)
 # U+FFFD is a glyph that a PDF's font does not name. Between a value and a smaller number it is a ±.
 PLUS_MINUS = r"(?:±|\+/?[-−]|\ufffd)"
 UNIT = r"(?:%|[×x](?![a-z])|(?:[nµμum]?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|dB|[KMG]i?B)\b)"
@@ -21,8 +23,9 @@ _CELL = re.compile(
     rf"(?P<bound>[<>≤≥]|[<>]=)?[~∼≈]?\s?(?P<sign>\+)?(?P<value>{NUMBER})\s?(?P<unit>{UNIT}|[kKMBG]\b)?"
     rf"(?:\s?_?[(\[]?\s?{PLUS_MINUS}\s?(?P<spread>{NUMBER}|NA|N/A)\s?(?P<late_unit>{UNIT})?\s?[)\]]?"
     rf"|_(?P<lowered>{NUMBER})|\s?_?\(\s?(?P<bracketed>{NUMBER})\s?%?\s?\))?"
-    r"(?:\s?_?[(\[][^()\[\]]*[)\]]|\s?_?[+−-]\d+\.\d+%?)?"
+    r"(?: (?P<information>(?:bits|nats)(?:/[a-z]+)?)\.?)?(?:\s?_?[(\[][^()\[\]]*[)\]]|\s?_?[+−-]\d+\.\d+%?)?"
 )
+_SMALL_CAPITAL_UNIT = re.compile(r"(?<=\.\d)[SX]$|(?<=\.\d\d)[SX]$")
 _EMPTY = re.compile(r"[-−–—/?×✗.\s]*|n/?\.?a\.?|nan|oo[mtr]|dnf|timeout", re.IGNORECASE)
 
 
@@ -41,7 +44,7 @@ class Quantity(NamedTuple):
 
 def to_decimal(printed: str) -> Decimal:
     """A comma before exactly three digits groups thousands. Any other is a decimal comma."""
-    text = re.sub(r"\s?[×x·*]\s?10\^|[eE]\^", "e", printed.replace("−", "-").replace("–", "-"))
+    text = re.sub(r"\s?[×x·*]\s?10\^| ?[eE]\^?", "e", printed.replace("−", "-").replace("–", "-"))
     grouped = re.match(r"-?[1-9]\d{0,2}(,\d{3})+(?!\d)", text)
     return Decimal(text.replace(",", "" if grouped else "."))
 
@@ -57,6 +60,7 @@ def known_unit(text: str | None) -> str | None:
 def parse_quantity(text: str) -> Quantity | None:
     """None unless the whole text is one number with its trimmings."""
     plain = re.sub(r"^([-−–+]) ", r"\1", _MARKS.sub("", text).strip())
+    plain = _SMALL_CAPITAL_UNIT.sub(lambda unit: unit[0].lower(), plain)
     if not (cell := _CELL.fullmatch(re.sub(r"^\(([^()]*±[^()]*)\)\s?(?=\S)", r"\1", plain))):
         return None
     number = to_decimal(cell["value"])
@@ -64,9 +68,10 @@ def parse_quantity(text: str) -> Quantity | None:
         float(to_decimal(found)) if found and not found.startswith("N") else None
         for found in (cell["spread"] or cell["lowered"], cell["bracketed"])
     )
-    if not math.isfinite(number):
+    # "8 bits" is a setting.
+    if not math.isfinite(number) or (cell["information"] and spread is None and "." not in cell["value"]):
         return None
-    suffix = cell["unit"] or cell["late_unit"]
+    suffix = cell["unit"] or cell["late_unit"] or cell["information"]
     bound = (cell["bound"] or "").replace("≤", "<").replace("≥", ">")[:1]
     count = "k" if suffix and suffix in "kKMBG" else ""
     return Quantity(

@@ -74,10 +74,13 @@ def place_of(part: str, page: int | None) -> str:
 
 
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁻]+")
+# TeX sets an accent as a glyph of its own, before its letter.
+_LOOSE_ACCENT = re.compile(r" ([\u0300-\u036f])([^\W\d])")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
     """Text on one line, without ligatures. A raised digit is marked with ^, so that it joins no number."""
     marked = _SUPERSCRIPT.sub(r"^\g<0>", _INVISIBLE.sub("", text))
-    return " ".join(unicodedata.normalize("NFKC", marked).split())
+    accented = _LOOSE_ACCENT.sub(r"\2\1", unicodedata.normalize("NFKC", marked))
+    return " ".join(unicodedata.normalize("NFC", accented).split())

@@ -21,7 +21,8 @@ from reprobridge.agents.extractor.roles import SPLIT, Role, assign_roles, names_
 
 # Labels of numbers that describe the data, the model or the table itself.
 _NO_RESULT = re.compile(
-    r"(#|no\. |nb\.? |num(ber|\.)? ).*|.*#|.*\b(param(eter)?s?|[gm]?flops|macs|p-? ?values?|w/t/l"
+    r"(#|no\. |nb\.? |num(ber|\.)? )[^=]*|.*(#| no\.)|(?-i:[αβγηλ])"
+    r"|.*\b(param(eter)?s?|[gm]?flops|macs|p-? ?values?|w/t/l"
     r"|wins?(?! rate)|ranks?(?![ -]\d))\b.*"
     r"|((avg|average|total|max|min|mean)\.? )?(#\w+|nodes|edges|vertices|classes|features|graphs"
     r"|instances|samples"
@@ -32,7 +33,8 @@ _NO_RESULT = re.compile(
 )
 # Labels of numbers that were worked out from the table's other numbers.
 _DERIVED = re.compile(
-    r"(rel(ative|\.)? |% ?)?(∆|Δ|gains?\b|improv|impr?\b|diff(erence|\.)?$|vs\.? |standard dev|worst$).*",
+    r"(rel(ative|\.)? |% ?)?(∆|Δ|gains?\b|improv|impr?\b|diff(erence|\.)?$|vs\.? "
+    r"|standard dev|st\.?d(e?v)?\.?$|worst$).*",
     re.IGNORECASE,
 )
 _AGGREGATE = re.compile(r"(max|min|avg|average|mean|median|total|std)\.?", re.IGNORECASE)
@@ -60,20 +62,28 @@ def read_results(cells: Sequence[Labelled], around: Surroundings, context: Conte
     cells = [cell for cell in cells if cell.quantity.mark in ("", "<", ">") and not _describes(cell)]
     if not cells:
         return []
-    roles = assign_roles(
-        cells,
-        context.datasets,
-        context.methods,
-        has_dataset=around.one_dataset,
-        has_metric=bool(around.metrics),
-    )
+    roles = assign_roles(cells, context.datasets, context.methods, around)
     labels = {text for cell in cells for level, text in cell.labels.items() if roles[level] == "metric"}
     named = sum(any(m.family.better for m in find_metrics(text)) for text in labels)
-    if 2 * named >= len(labels) > 1 and not any(map(SPLIT.fullmatch, labels)):
+    repeats = {m.family for text in labels for m in find_metrics(text)} & {m.family for m in around.metrics}
+    if (2 * named >= len(labels) or repeats) and len(labels) > 1 and not any(map(SPLIT.fullmatch, labels)):
         # The table names its metrics, so a label beside them is another metric, and not the caption's.
         around = around._replace(metrics=(), likely_metric=None)
+    facts = _dataset_facts(cells, roles)
+    cells = [c._replace(labels={n: text for n, text in c.labels.items() if n not in facts}) for c in cells]
     results = [_result(cell, roles, around, context) for cell in cells]
     return [result for result in results if not _AGGREGATE.fullmatch(result.method)]
+
+
+def _dataset_facts(cells: Sequence[Labelled], roles: dict[Level, Role]) -> list[Level]:
+    """The columns with one number for each data set, such as its size. They are no condition of a result."""
+    named = [level for level, role in roles.items() if role == "dataset" and level.in_rows]
+
+    def is_fact(level: Level) -> bool:
+        pairs = {(cell.labels.get(named[0]), cell.labels.get(level, "")) for cell in cells}
+        return 1 < len(pairs) == len(dict(pairs)) and all(parse_quantities(text) for _, text in pairs)
+
+    return [n for n, role in roles.items() if named and role == "condition" and n.in_rows and is_fact(n)]
 
 
 def _describes(cell: Labelled) -> bool:
@@ -96,14 +106,14 @@ def _can_name_a_quantity(level: Level, text: str) -> bool:
 def _result(cell: Labelled, roles: dict[Level, Role], around: Surroundings, context: Context) -> Result:
     said: dict[Role, list[str]] = {"method": [], "dataset": [], "metric": [], "condition": []}
     for level, text in cell.labels.items():
-        for role, words in _label_parts(level, text, roles[level], context):
+        for role, words in _label_parts(level, text, roles[level], around, context):
             if words not in said[role]:
                 said[role].append(words)
     guessed = []
     dataset = " ".join(said["dataset"]) or (around.datasets[0] if len(around.datasets) == 1 else None)
     if not dataset and (dataset := around.likely_dataset):
         guessed.append("data set")
-    metric = " ".join(said["metric"])
+    metric = _joined(said["metric"])
     mentions = distinct(find_metrics(metric))
     if (
         len(around.metrics) == 1
@@ -132,7 +142,15 @@ def _result(cell: Labelled, roles: dict[Level, Role], around: Surroundings, cont
     )
 
 
-def _label_parts(level: Level, text: str, role: Role, context: Context) -> list[tuple[Role, str]]:
+def _joined(labels: Sequence[str]) -> str:
+    """A header that names a metric in full, as BLEU-1 does, needs no BLEU from the header above it."""
+    whole = [text for text in labels if any(m.family.better and m.text[0] != "@" for m in find_metrics(text))]
+    return " ".join(text for text in labels if text not in whole[:-1])
+
+
+def _label_parts(
+    level: Level, text: str, role: Role, around: Surroundings, context: Context
+) -> list[tuple[Role, str]]:
     """One label can depart from its level, or name two things, as "MNIST error" does."""
     label = clean_label(text)
     numeric = parse_quantities(label.replace(", ", ","))
@@ -156,7 +174,8 @@ def _label_parts(level: Level, text: str, role: Role, context: Context) -> list[
             return [("metric", label)]
         rest = (label[: found[0].start] + label[found[0].end :]).strip(" ,:-")
         return [("dataset", found[0].name), ("metric", re.sub(r"^\((.*)\)$", r"\1", rest))]
-    if role == "dataset" or (context.datasets.knows(label) and not (level.in_rows and level.header)):
+    known = context.datasets.knows(label) and not context.datasets.outweighs(around.subject, label)
+    if role == "dataset" or (known and not (level.in_rows and level.header)):
         return [("dataset", re.sub(r"(?i) data ?set$| ?\([^()]*[±%][^()]*\)", "", label))]
     if role == "condition" and level.header and numeric:
         return [(role, f"{clean_label(level.header)} = {label}")]

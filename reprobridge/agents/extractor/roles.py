@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Literal
 
+from reprobridge.agents.extractor.captions import Surroundings
 from reprobridge.agents.extractor.cells import Labelled, Level
 from reprobridge.agents.extractor.datasets import Datasets
 from reprobridge.agents.extractor.methods import OURS, Methods
@@ -13,13 +14,20 @@ from reprobridge.agents.extractor.numbers import parse_quantities
 
 Role = Literal["method", "dataset", "metric", "condition"]
 
-SPLIT = re.compile(r"(test(ing)?|train(ing)?|val(id(ation)?)?|dev|mean|median|best)\.?( set)?", re.IGNORECASE)
-_ASSIGNMENT = re.compile(r"\S{1,12} ?[=<>≤≥] ?\S+|\d+%? ?[- ]?[a-z]+|[\d.]+ ?% \w+|\d+ ?[x×] ?\d+|\d+-way.*")
+SPLIT = re.compile(
+    r"(test(ing)?|train(ing)?|val(id(ation)?)?|dev|mean|med(ian)?|best)\.?( set| data)?", re.IGNORECASE
+)
+_ASSIGNMENT = re.compile(
+    r"\S{1,12} ?[=<>≤≥] ?\S+|(\S+ ){1,2}= \S+|\d+%? ?[- ]?[a-z]+|\d+[- ][A-Za-z]+[sS]"
+    r"|[\d.]+ ?% \w+|\d+ ?[x×] ?\d+|\d+-way.*"
+)
 # The header of a column that, beside the column of methods, is part of their names.
 _PART_HEADER = re.compile(
     r".{0,3}|(\w+ )?(backbone|base|encoder|decoder|controller|loss|objective|kernel|pooling|description)s?",
     re.IGNORECASE,
 )
+_CONDITION_HEADER = re.compile(r"(\w+ )?(tasks?|split|metrics?|measures?|class|category)", re.IGNORECASE)
+_MARKED_METRIC = re.compile(r"[↑↓]|\(%\)")
 _OF_A_METRIC = re.compile(r"[%↑↓]|\.$")
 
 
@@ -31,10 +39,14 @@ def names_metric(label: str) -> bool:
     return any(m.family.name not in VAGUE for m in mentions) or not CITATION.search(label)
 
 
+def _is_only_a_metric(label: str) -> bool:
+    return any(m.text == label and m.family.name not in VAGUE for m in find_metrics(label))
+
+
 def assign_roles(
-    cells: Sequence[Labelled], datasets: Datasets, methods: Methods, *, has_dataset: bool, has_metric: bool
+    cells: Sequence[Labelled], datasets: Datasets, methods: Methods, around: Surroundings
 ) -> dict[Level, Role]:
-    """`has_dataset` and `has_metric` say what the caption names already."""
+    has_dataset, has_metric = around.one_dataset, bool(around.metrics)
     labels: dict[Level, list[str]] = {}
     for cell in cells:
         for level, text in cell.labels.items():
@@ -42,6 +54,8 @@ def assign_roles(
                 labels[level].append(text)
     roles = {level: role for level in labels if (role := _evident(level, labels[level], datasets, methods))}
     _keep_one_dataset_axis(roles, labels, datasets)
+    if around.subject:
+        _defer_to_caption(roles, labels, around.subject, datasets)
     headed = [n.position for n in labels if n not in roles and METHOD_HEADER.fullmatch(n.header)]
     for level in labels:
         part_of_one = (
@@ -87,6 +101,16 @@ def _keep_one_dataset_axis(
             del roles[level]
 
 
+def _defer_to_caption(
+    roles: dict[Level, Role], labels: dict[Level, list[str]], named: str, datasets: Datasets
+) -> None:
+    """Under "Accuracy on X", labels that are less surely data sets than X are attacks, tasks or splits."""
+    for level in [level for level, role in roles.items() if role == "dataset"]:
+        outweighed = all(datasets.outweighs(named, clean_label(text)) for text in labels[level])
+        if outweighed and not DATASET_HEADER.fullmatch(level.header):
+            roles[level] = "condition"
+
+
 def _share(labels: Sequence[str], test: Callable[[str], object]) -> float:
     return sum(bool(test(label)) for label in labels) / len(labels)
 
@@ -100,10 +124,12 @@ def _evident(level: Level, labels: Sequence[str], datasets: Datasets, methods: M
     ):
         return "condition"
     if METHOD_HEADER.fullmatch(level.header) and _share(cleaned, datasets.knows) < 0.5:
-        return None
-    if _share(labels, names_metric) >= 0.5 or set(labels) >= {"P", "R"}:
+        # A header in the corner can also name the row beside it.
+        return "metric" if _share(cleaned, _is_only_a_metric) >= 0.5 else None
+    measures = _share(labels, lambda text: names_metric(text) or _MARKED_METRIC.search(text))
+    if (measures >= 0.5 and any(map(names_metric, labels))) or set(labels) >= {"P", "R"}:
         return "metric"
-    if _share(cleaned, lambda text: parse_quantities(text) or _ASSIGNMENT.fullmatch(text)) > 0.6:
+    if _share(cleaned, lambda text: parse_quantities(text) or _ASSIGNMENT.fullmatch(text)) >= 0.6:
         return "condition"
     if _share(cleaned, SPLIT.fullmatch) > 0.6:
         return "metric"
@@ -125,7 +151,9 @@ def _method_evidence(level: Level, labels: Sequence[str], methods: Methods) -> f
     spoken = min(max(map(methods.weight, labels)), 8)
     headed = bool(METHOD_HEADER.fullmatch(level.header))
     cited = _share(labels, CITATION.search) > 0.2
-    return max(spoken, 0) + 4 * headed + 3 * cited + (1.5 if level.in_rows and level.position >= 0 else 0)
+    down_the_side = level.in_rows and level.position >= 0
+    otherwise_headed = bool(_CONDITION_HEADER.fullmatch(level.header))
+    return max(spoken, 0) + 4 * headed + 3 * cited + 1.5 * down_the_side - 3 * otherwise_headed
 
 
 def _is_best_header(

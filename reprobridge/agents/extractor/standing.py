@@ -13,6 +13,7 @@ _NOT_THE_TEST_SET = re.compile(r"\b(train|val|dev)(ing|id|idation)?\b", re.IGNOR
 # A name with a measurement in it comes of a table whose columns were misread.
 _MISREAD = re.compile(r"±|\d\.\d+ \d+\.\d|\ufffd")
 _ABLATED = re.compile(r"\bw/o\b|\bwithout\b| [−–-] ?[^\W\d]")
+_OTHERS_RESULT = re.compile(r"\bbaselines?\b|\bet al\b", re.IGNORECASE)
 _SUMMARY = re.compile(r"(avg|average|mean|median|overall|total)\b.*", re.IGNORECASE)
 
 
@@ -37,9 +38,7 @@ def list_entries(results: Sequence[Result]) -> list[Entry]:
         )
 
     return [
-        Entry(
-            method, statistics.fmean(map(wins, own)), any(OURS.search(words) for words in own[0].conditions)
-        )
+        Entry(method, statistics.fmean(map(wins, own)), " ".join(own[0].conditions))
         for method, own in by_method.items()
     ]
 
@@ -69,6 +68,8 @@ def _doubt(result: Result, datasets: Datasets) -> float:
         (1.5, _ABLATED.search(result.method)),
         (4, result.source.quantity.unit not in (None, "%") and result.family and result.family.share),
         (2, not dataset),
+        (3, len(result.conditions) > 3),
+        (4, _OTHERS_RESULT.search(" | ".join((result.metric or "", *result.conditions)))),
         (1, "data set" in result.guessed),
         (2, "metric" in result.guessed and result.source.quantity.decimals == 0),
         (0.5, dataset and not datasets.find(dataset)),

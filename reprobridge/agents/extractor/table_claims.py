@@ -88,7 +88,7 @@ def _table_weight(table: Table, around: Surroundings, compares: bool, own_eviden
 
 def _method(result: Result, context: Context) -> str | None:
     """ "GNN (ours)" is GNN, and a bare "Ours" gains the name that the paper seems to give its method."""
-    label = clean_label(result.method)
+    label = re.sub(r"^\(?(\d{1,2}|[a-h])\) ", "", clean_label(result.method))
     name = re.sub(r"[(\[]\W*[)\]]|(?<=\()[, ]+|[, ]+(?=\))", "", OURS.sub("", label)).strip(" ,:-–")
     if name[:1].isalnum() and not re.match(r"w/|with", name):
         return " ".join(name.split())

@@ -10,7 +10,8 @@ from reprobridge.agents.extractor.results import Result
 from reprobridge.domain.units import parse_unit
 
 _SCALED = re.compile(
-    r"(?:(?<!\d)(?<!\d )[×x·] ?|(?:multiplied|scaled) by |\((?=10\^))(?:10\^[-−]?(?P<power>\d+)|1(?P<zeros>0+)\b)"
+    r"(?:(?<!\d)(?<!\d )[×x·] ?|(?:multiplied|scaled) by |\((?=10\^))"
+    r"(?:10\^[-−]?(?P<power>\d+)|1(?P<zeros>0+)\b)"
     r"|\b1[eE][-−](?P<exponent>\d)\b(?=\))|(?<=[A-Za-z])/1(?P<divisor>00+)\b"
 )
 _POWER_UNITS = {2: "%", 3: "‰"}

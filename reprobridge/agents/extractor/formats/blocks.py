@@ -78,7 +78,7 @@ def _is_heading(line: Line, body_size: float) -> bool:
     large = line.size > 1.12 * body_size
     set_off = large or line.bold or line.text.isupper()
     if _NUMBERED.match(line.text):
-        return set_off and not parse_quantity(line.words[-1].text) and max(line.gaps) < 2
+        return set_off and not parse_quantity(line.words[-1].text) and max(line.gaps, default=0) < 2
     alone = bool(SECTION_NAME.fullmatch(line.text))
     return (alone and (large or not line.text.lower().startswith(("method", "result")))) or (
         large and line.bold and not line.gapped and line.text[0].isupper()
@@ -148,18 +148,18 @@ def _begins(first: Block, rest: Block, page: Page) -> bool:
     shared = first.shared_width(rest)
     wider = max(first.right - first.left, rest.right - rest.left)
     adjoining = shared > 0.6 * wider and first.distance(rest) < 1.5 * size
+    # Headers can look like a sentence or a heading, but they stand under the table's top rule.
+    ruled = any(
+        0 < first.top - rule.y + 2 < size and rule.left < first.left < first.right < rule.right + 1
+        for rule in page.rules
+    )
     if first.kind in ("paragraph", "heading"):
-        # A row of headers can look like a sentence or a heading, but it stands under the table's top rule.
-        ruled = any(
-            0 < first.top - rule.y + 2 < size and rule.left < first.left < first.right < rule.right + 1
-            for rule in page.rules
-        )
         return len(first.lines) == 1 and adjoining and ruled
     beside = (
         rest.top < first.top and first.bottom < rest.bottom and -12 * size < shared and first.left < rest.left
     )
     label = beside and len(first.lines) < 4 and not first.columned
-    return first.kind == "rest" and (label or (adjoining and first.columned))
+    return first.kind == "rest" and (label or (adjoining and (first.columned or ruled)))
 
 
 def _with_titles_inside_tables(blocks: list[Block]) -> list[Block]:

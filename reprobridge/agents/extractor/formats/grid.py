@@ -15,6 +15,8 @@ Row = list[Word]
 # In ems. A typewriter font's space is 0.6.
 _SPACE = 0.62
 _TEXT_SPACE = 0.4
+_THIN_SPACE = 0.3
+_GROUPED = re.compile(r"[-−]?(\d*\.(\d{3})+ \d{1,3}|[1-9]\d* \d{3}(\.\d+)?)")
 _REFERENCE = re.compile(r"\[\d+\]")
 _SPREAD = re.compile(rf"\(?{PLUS_MINUS}.*|\(\s?[-+−↑↓]?{NUMBER}\s?\w?%?\)|\[{NUMBER}, ?{NUMBER}\]")
 # A plot's labels can number thousands. No table that is meant to be read has this many.
@@ -115,7 +117,8 @@ def _phrases(row: Row, columns: Sequence[Interval] = ()) -> Row:
     for word in row:
         if phrases and _belongs(phrases[-1], word) and not _parted(phrases[-1], word, columns):
             last = phrases.pop()
-            word = last._replace(text=f"{last.text} {word.text}", right=word.right)
+            space = "" if _is_one_number(last, word) else " "
+            word = last._replace(text=last.text + space + word.text, right=word.right)
         phrases.append(word)
     return phrases
 
@@ -125,7 +128,15 @@ def _parted(before: Word, word: Word, columns: Sequence[Interval]) -> bool:
     return wide and bool(columns) and _column_of(before, columns) != _column_of(word, columns)
 
 
+def _is_one_number(before: Word, word: Word) -> bool:
+    """Whether only a thin space groups their digits, as in 0.736 4 or 12 500."""
+    thin = word.left - before.right < _THIN_SPACE * word.size
+    return thin and bool(_GROUPED.fullmatch(f"{before.text} {word.text}"))
+
+
 def _belongs(before: Word, word: Word) -> bool:
+    if _is_one_number(before, word):
+        return True
     gap = (word.left - before.right) / max(before.size, word.size)
     if _REFERENCE.fullmatch(word.text) or (before.text.endswith(("×", "·")) and word.text.startswith("10^")):
         return True
