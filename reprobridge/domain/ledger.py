@@ -50,6 +50,8 @@ class ClaimLedger:
 
 @dataclass
 class Ledger:
+    # The one claim that is followed, if not all.
+    only: str | None = None
     submission: PaperSubmitted | None = None
     # The answer to that submission, once there is one.
     proposal: ClaimsProposed | None = None
@@ -125,16 +127,19 @@ class Ledger:
     def _propose(self, event: ClaimsProposed, *, extracted: bool) -> None:
         self.proposal = event
         self.info = replace(event.info, title=event.info.title or self.info.title)
-        for claim in event.claims:
+        for claim in self._followed(event.claims):
             # Reading the paper again does not undo a person's edits; a claims file does.
             if not (extracted and claim.id in self.claims and self.claims[claim.id].edited):
                 self._set(claim)
 
     def _edit(self, event: ClaimsEdited) -> None:
-        for claim in event.claims:
+        for claim in self._followed(event.claims):
             self._set(claim).edited = True
         for name in self.claims.keys() & event.dropped:
             self.claims[name].dropped = self.claims[name].edited = True
+
+    def _followed(self, claims: Iterable[Claim]) -> list[Claim]:
+        return [claim for claim in claims if self.only is None or claim.id == self.only]
 
     def _set(self, claim: Claim) -> ClaimLedger:
         old, version = self.claims.get(claim.id), claim.version
@@ -171,9 +176,9 @@ def _apply_to_claim(entry: ClaimLedger, event: Event) -> None:
             entry.authors_answers.append(event.text)
 
 
-def fold(history: Iterable[Event]) -> Ledger:
-    """`history` is one paper's events, oldest first. It may leave out all events about some claims."""
-    ledger = Ledger()
+def fold(history: Iterable[Event], only: str | None = None) -> Ledger:
+    """`history` is one paper's events, oldest first. With `only`, it may lack those about other claims."""
+    ledger = Ledger(only)
     for event in history:
         ledger.apply(event)
     return ledger

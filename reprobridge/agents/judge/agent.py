@@ -30,13 +30,13 @@ def decide(
     history: Sequence[Event], claim: str | None = None, *, settings: JudgeSettings = _DEFAULTS
 ) -> list[Event]:
     """What a paper's history calls for. With a claim, the history may lack the events of the others."""
-    ledger = fold(history)
+    ledger = fold(history, claim)
     submission = ledger.submission
     if submission is None or ledger.work[submission.id] is None:
         return []
     if claim is None and (first := _approval(ledger, submission) or _artifact_request(ledger, submission)):
         return [first]
-    entries = [entry for name, entry in ledger.claims.items() if claim in (None, name)]
+    entries = ledger.claims.values()
     decided = [event for entry in entries for event in _on_claim(ledger, entry, history[-1].id, settings)]
     return decided if (left := seconds_left(ledger)) is None else _within_budget(decided, ledger, left)
 

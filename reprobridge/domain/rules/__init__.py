@@ -22,7 +22,7 @@ def rejudge(history: Sequence[Event], verdict: VerdictIssued) -> str | None:
     ids = [event.id for event in history]
     if verdict.basis not in ids:
         return f"the event {verdict.basis} that it rests on is not in its paper's history"
-    ledger = fold(history[: ids.index(verdict.basis) + 1])
+    ledger = fold(history[: ids.index(verdict.basis) + 1], verdict.claim)
     if verdict.claim not in ledger.claims:
         return "its claim had not been proposed"
     due, issued = assess(ledger, ledger.claims[verdict.claim]).report, verdict.report
