@@ -20,6 +20,8 @@ _NETWORK = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/ce
 _USER = 1000
 # Older kernels count all of the user's processes against a limit, not the sandbox's alone.
 _COUNTS_APART = [5, 14]
+# A refused process leaves no record, so the kernel's limit lies where a look finds the job past ours first.
+_KERNEL_ROOM = 4
 
 
 def _prelude(limits: Limits) -> str:
@@ -27,7 +29,7 @@ def _prelude(limits: Limits) -> str:
     steps = ["echo 1000 >/proc/self/oom_score_adj", "ulimit -c 0"]
     if [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= _COUNTS_APART:
         # bash and dash name this limit differently.
-        most = limits.kernel_processes
+        most = _KERNEL_ROOM * limits.processes
         steps.append(f"{{ ulimit -u {most} || ulimit -p {most}; }} 2>/dev/null")
     return "; ".join([*steps, 'exec "$@" </dev/null'])
 

@@ -16,7 +16,7 @@ from docker.models.containers import Container
 from docker.models.images import Image
 from docker.types import DeviceRequest, Ulimit
 from docker.types import Mount as Bind
-from docker.utils.socket import frames_iter
+from docker.utils.socket import STDERR, frames_iter
 
 from reprobridge.domain.digests import derive_id
 from reprobridge.domain.errors import SystemFailure
@@ -31,11 +31,20 @@ from reprobridge.sandbox.supervision import supervise
 _LABEL = "reprobridge.sandbox"
 _PUBLISHED = ("2.7", *(f"3.{minor}" for minor in range(6, 15)))
 # The first process, which the others cannot kill, waits on its input. That closes however ReproBridge ends.
-_GUARDIAN = """trap 'wait $!; exit $?' USR1
+# A job may carry on after the kernel refused it a process. The first process then says so on its stderr.
+_REFUSED = b"refused\n"
+_GUARDIAN = """report() {
+  for events in /sys/fs/cgroup/pids.events /sys/fs/cgroup/pids/pids.events; do
+    [ -r $events ] && read _ count <$events && [ "$count" != 0 ] && echo refused >&2
+  done
+}
+trap 'wait $!; s=$?; report; exit $s' USR1
 ("$@" 2>&1; s=$?; kill -USR1 1; exit $s) </dev/null 2>/dev/null & read _"""
 _DESCRIBE = """exec "$(command -v python3 || command -v python)" -c \
 'import sys; print("%d.%d %s" % (sys.version_info[0], sys.version_info[1], sys.executable))'"""
 _DESCRIBE_LIMITS = Limits(seconds=120, memory_bytes=GIB, disk_bytes=MIB, processes=64, output_bytes=MIB)
+# The kernel's own limit lies a little higher, so that going past ours can be seen.
+_SPARE_PROCESSES = 32
 _STATS_SECONDS = 1
 
 
@@ -143,7 +152,7 @@ class Containers:
             security_opt=["no-new-privileges"],
             mem_limit=job.limits.memory_bytes,
             memswap_limit=job.limits.memory_bytes,
-            pids_limit=job.limits.kernel_processes,
+            pids_limit=job.limits.processes + _SPARE_PROCESSES,
             ulimits=[Ulimit(name="core", soft=0, hard=0)],
             log_config=docker.types.LogConfig(type="none"),
             healthcheck={"test": ["NONE"]},
@@ -172,6 +181,7 @@ class _Container:
         self.output = asyncio.StreamReader()
         self._closed = asyncio.Event()
         self._looked = time.monotonic()
+        self._refused = False
 
     def begin(self) -> None:
         connection = self._container.attach_socket(params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
@@ -182,8 +192,11 @@ class _Container:
         """The engine closes the connection when the container's last process has ended."""
         with suppress(RuntimeError), connection:  # The loop may have closed meanwhile.
             with suppress(OSError, DockerException):
-                for _, chunk in frames_iter(connection, tty=False):  # type: ignore[no-untyped-call]
-                    self._loop.call_soon_threadsafe(self.output.feed_data, chunk)
+                for stream, chunk in frames_iter(connection, tty=False):  # type: ignore[no-untyped-call]
+                    if (stream, chunk) == (STDERR, _REFUSED):
+                        self._refused = True
+                    else:
+                        self._loop.call_soon_threadsafe(self.output.feed_data, chunk)
             self._loop.call_soon_threadsafe(self.output.feed_eof)
             self._loop.call_soon_threadsafe(self._closed.set)
 
@@ -199,7 +212,7 @@ class _Container:
         if self._container.attrs["State"]["OOMKilled"]:
             return "memory"
         if self._closed.is_set():
-            return None
+            return "processes" if self._refused else None
         stats: Any = await asyncio.to_thread(self._container.stats, stream=False, one_shot=True)
         return "processes" if stats["pids_stats"].get("current", 0) > self._limits.processes else None
 

@@ -53,11 +53,6 @@ class Limits:
     processes: int
     output_bytes: int
 
-    @property
-    def kernel_processes(self) -> int:
-        """The kernel's own limit lies a little higher, so that going past ours can be seen."""
-        return self.processes + 32
-
 
 @dataclass(frozen=True, kw_only=True)
 class Job:

@@ -70,11 +70,20 @@ async def test_a_greedy_command_is_stopped_at_its_limit(lab_with, run_python, en
     assert len(result.output) <= limits.OUTPUT_BYTES
 
 
+@pytest.mark.parametrize("backend", ["docker"], indirect=True)
+async def test_a_refused_process_counts_though_the_command_carries_on(lab_with, run_python):
+    program = "import os; os.system('exec 2>/dev/null; for i in $(seq 99); do sleep 9 & done'); print('done')"
+    await lab_with().lock(Environment())
+    result = await run_python(lab_with(processes=10), program)
+    assert result.ending == "processes"
+    assert result.output in (b"", b"done\n")
+
+
 async def test_the_kernel_is_given_a_limit_on_processes_where_it_counts_the_sandboxs_alone(lab, run_python):
     if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (5, 14):
         pytest.skip("this kernel counts all of a user's processes together")
     result = await run_python(lab, "import resource; print(*resource.getrlimit(resource.RLIMIT_NPROC))")
-    assert result.output == b"1056 1056\n"
+    assert result.output == b"4096 4096\n"
 
 
 async def test_a_declared_need_raises_the_memory_limit(lab_with, setup_of, label):
