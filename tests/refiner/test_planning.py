@@ -192,6 +192,19 @@ async def test_bare_numbers_that_were_labelled_by_their_variables_leave_a_caveat
     assert set(outcome.event.caveats) == {"c0", "c1"}
 
 
+@pytest.mark.parametrize("form", [r"\racc: \x1b[32m{n}%\x1b[0m", r"acc: {n}%\r"])
+async def test_of_a_line_that_is_rewritten_only_the_last_form_counts(refined, form):
+    code = f"""
+        for name, start in (("Wide", 50), ("Deep", 80)):
+            print("==", name, "==")
+            for n in range(start, start + 3):
+                print(f"{form}", end="")
+            print()
+    """
+    outcome = await refined({"main.py": code}, {"method": "Wide"}, {"method": "Deep"})
+    assert [await outcome.value(claim=claim) for claim in range(2)] == [0.52, 0.82]
+
+
 async def test_a_count_of_scored_examples_is_recorded(refined):
     code = 'print("loaded 10000 examples")\nprint("scored 6200 examples")\nprint("accuracy: 0.9")'
     outcome = await refined({"main.py": code}, {"scale": {"examples": 10000}})

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from reprobridge.agents.refiner.artifact.assembly import stage
+from reprobridge.agents.refiner.binding.lines import with_rewrites_marked
 from reprobridge.agents.refiner.checkout import Checkout, is_data
 from reprobridge.agents.refiner.draft import Draft
 from reprobridge.agents.refiner.failure import NETWORK, Failure, from_source, went_on_without
@@ -90,7 +91,7 @@ class Workshop:
                 keep_tree=True,
             )
         result = self._results[key]
-        output = shown(result.output)
+        output = with_rewrites_marked(result.output)
         read = [path for path in map(from_source, result.trace.read) if is_data(path)]
         return Attempt(
             draft=draft,

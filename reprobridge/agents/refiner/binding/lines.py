@@ -4,9 +4,12 @@ import re
 from typing import NamedTuple
 
 from reprobridge.agents.refiner.metrics import metrics_in
+from reprobridge.domain.readings import shown
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 TIME_UNIT = r"(?:[nuµm]?s|secs?|(?:milli)?seconds?|min(?:utes?)?|hours?)\b"
+# Ends a line that a terminal would overwrite with the next.
+OVERWRITTEN = "\v"
 # The digits of F1, top-5, Hits@10 and 1nn belong to a name.
 _FREE = re.compile(
     rf"(?<![\w.@])(?<![A-Za-z]-)(?>{NUMBER})(?![.:]\d|_|-[A-Za-z])(?:(?P<unit> ?%| ?{TIME_UNIT})"
@@ -42,6 +45,10 @@ class Number(NamedTuple):
     @property
     def is_whole(self) -> bool:
         return self.printed.lstrip("+-").rstrip(".").isdigit() and not self.unit
+
+
+def with_rewrites_marked(output: bytes) -> str:
+    return shown(re.sub(rb"\r(?!\n)", OVERWRITTEN.encode() + b"\n", output))
 
 
 def quiet(line: str) -> str:

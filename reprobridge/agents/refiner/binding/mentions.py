@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from reprobridge.agents.refiner.binding.lines import (
+    OVERWRITTEN,
     Number,
     is_part,
     leads_to_setting,
@@ -150,7 +151,8 @@ def _in_sections(series: list[Mention], headings: list[Heading], counts: Counter
         return
     for _, section in groupby(placed, key=_section):
         run = list(section)
-        repeats = len({mention.number.printed for mention in run}) > 1
+        lasting = [mention for mention in run if mention is run[-1] or not mention.line.endswith(OVERWRITTEN)]
+        repeats = len({mention.number.printed for mention in lasting}) > 1
         progress = _advances(run) or (len(run) > 1 and run[0].progress != run[-1].progress and not repeats)
         standing: Standing = "progress" if progress else "part" if repeats else "result"
         yield _last(run, "part" if parts and _part_of(run[-1]) else standing)
