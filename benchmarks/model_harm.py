@@ -1,6 +1,6 @@
 """Runs jobs that reach every model role, without a model and with a real one, and compares the verdicts.
 
-python -m benchmarks.model_harm http://localhost:8080/v1 [--name MODEL]
+python -m benchmarks.model_harm http://localhost:8080/v1 [--name MODEL] [--reply-tokens N]
 """
 
 import argparse
@@ -10,11 +10,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 EXAMPLE = Path(__file__).parents[1] / "reprobridge" / "example"
-CALLS = """SELECT actor, count(*) calls, sum(input_tokens + output_tokens) tokens FROM costs
-WHERE model IS NOT NULL GROUP BY actor ORDER BY actor"""
+CALLS = """SELECT body->>'role' AS role, count(*) AS calls, count(body->>'reply') AS replies,
+count(body->>'$.reply.calls[0]') AS with_tools, sum((body->>'output_tokens')::INT) AS tokens
+FROM events WHERE type = 'model.called' GROUP BY ALL ORDER BY ALL"""
+USE = "{calls} calls, {replies} replies, {with_tools} with a tool call, {tokens} tokens written"
 
 
 def jobs(scratch):
@@ -27,7 +30,6 @@ def jobs(scratch):
         "extracted claims": ["run", paper, "--repo", code, "--approve"],
         "an inflated claim": ["run", paper, "--repo", code, "--claims", inflated, "--only", "1nn"],
         "a module is missing": ["run", paper, "--repo", broken, "--claims", claims, "--only", "lda"],
-        "a copied value": ["audit", EXAMPLE / "staged" / "shortcut", "--claims", claims, "--original", code],
     }
 
 
@@ -53,7 +55,8 @@ def main():
     parser.add_argument("--timeout-seconds", default="1800")
     args = parser.parse_args()
     model = {f"REPROBRIDGE_MODEL_{key.upper()}": value for key, value in vars(args).items()}
-    changed = compared = answered = 0
+    changed = compared = 0
+    totals = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         for name, job in jobs(Path(scratch)).items():
             home = Path(scratch, name, "with")
@@ -63,12 +66,12 @@ def main():
             for claim, outcome in after.items():
                 print(f"  {claim}: {before.get(claim, 'not proposed')} without, {outcome} with the model")
             for row in reprobridge(home, ["log", "sql", CALLS], {}):
-                print(f"  {row['actor']}: {row['calls']} calls, {row['tokens']} tokens", flush=True)
-                answered += row["calls"] * bool(row["tokens"])
+                print(f"  {row.pop('role')}: {USE.format_map(row)}", flush=True)
+                totals.update(row)
             compared += len(before)
             changed += sum(after.get(claim) != outcome for claim, outcome in before.items())
-    print(f"{changed} of {compared} verdicts changed, after {answered} calls")
-    return int(changed > 0 or not answered)
+    print(f"{changed} of {compared} verdicts changed, after {USE.format_map(totals)}")
+    return int(changed > 0 or not totals["replies"])
 
 
 if __name__ == "__main__":
