@@ -135,3 +135,66 @@ def test_every_value_is_the_papers_own_and_no_label_gives_it_away(values):
     claims = claims_of(markdown(rows), everything=True)
     assert sorted(f"{claim.value:.2f}" for claim in claims) == sorted(values)
     assert not any(re.search(r"\d", repr(label_of(claim))) for claim in claims)
+
+
+def test_a_paper_that_proposes_no_method_claims_every_row():
+    rows = [["Method", "Meadow"], ["Collie", "71.2"], ["Corgi", "78.9"], ["Husky", "60.0"]]
+    paper = markdown(rows, abstract="Three classifiers are compared here.").replace("Kelpie: ", "")
+    assert [claim.method for claim in claims_of(paper)] == ["Corgi", "Collie", "Husky"]
+
+
+@pytest.mark.parametrize(
+    ("head", "qualifiers"),
+    [
+        ([["Method", "8 bits", "16 bits"]], ["8 bits", "16 bits"]),
+        ([["# labels", "100", "600"]], ["# labels = 100", "# labels = 600"]),
+        (
+            [["", '<td colspan="2">Test size</td>'], ["Method", "40", "60"]],
+            ["Test size = 40", "Test size = 60"],
+        ),
+    ],
+)
+def test_settings_that_head_the_columns_are_qualifiers(head, qualifiers):
+    claims = claims_of(html([*head, *ROWS[1:]], "Table 1: Accuracy on the Meadow data set."), "paper.html")
+    assert [(c.dataset, *c.qualifiers, c.value) for c in claims] == [
+        ("Meadow", qualifiers[0], 78.9),
+        ("Meadow", qualifiers[1], 66.1),
+    ]
+
+
+def test_a_data_sets_size_and_a_hyperparameter_are_neither_results_nor_qualifiers():
+    rows = [["Data set", "N", "Collie [3]", "Kelpie", "λ"], ["Meadow", "506", "71.2", "78.9", "0.5"]]
+    claims = claims_of(markdown([*rows, ["Fjord", "90", "60.5", "66.1", "0.1"]]), everything=True)
+    assert [(c.value, c.qualifiers) for c in claims] == [(78.9, ()), (66.1, ()), (71.2, ()), (60.5, ())]
+
+
+def test_a_header_in_the_corner_can_name_the_row_beside_it():
+    by_method = [["Method", "Collie [3]", "Kelpie"], ["RMSE", "0.9", "0.7"], ["MAE", "0.6", "0.5"]]
+    assert [(c.method, c.metric) for c in claims_of(markdown(by_method))] == [
+        ("Kelpie", "RMSE"),
+        ("Kelpie", "MAE"),
+    ]
+    by_data = [["Dataset", "Meadow [1]", "Fjord [2]"], ["Units", "sheep", "goats"], ["Collie", "7.1", "6.0"]]
+    assert results(claims_of(markdown([*by_data, ["Kelpie", "78.9", "66.1"]]))) == RESULTS
+
+
+def test_a_name_that_a_column_cuts_short_is_taken_whole_from_the_caption():
+    rows = [["Method", "Mead", "Fjord"], *ROWS[1:]]
+    assert (
+        results(claims_of(markdown(rows, "Table 1: Test accuracy on the Meadow and Fjord data sets.")))
+        == RESULTS
+    )
+
+
+def test_whole_numbers_beside_many_words_are_results_from_the_first_row_on():
+    rows = [["Model", "Solver", "Shape", "Perplexity"], ["Kelpie", "Gibbs", "8-4", "827"]]
+    rows += [["Collie [3]", "Gibbs", "8-2", "846"], ["Corgi [4]", "Gibbs", "8-2", "905"]]
+    assert [claim.value for claim in claims_of(markdown(rows), everything=True)] == [827, 846, 905]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "unit"), [("1.49 bits/pixel", 1.49, "bits/pixel"), ("17.3S", 17.3, "s")]
+)
+def test_a_cell_can_state_its_unit(cell, value, unit):
+    claim = with_cell(cell, "Table 1: Results on the Meadow data set.")
+    assert (claim.value, claim.unit) == (value, unit)

@@ -54,6 +54,8 @@ _NO_DATASET = re.compile(
     r"(?i:[gct]pus?|nvidia.*|intel.*|table.*|fig.*|section.*|appendix.*|test|training|real.*|average"
     r"|avg.*|mean|total|euclidean|gaussian|markov|\w|[123]d|full|entire|whole|original|large|small)"
 )
+# The words before a name that make it another data set: "on rotated …".
+_VARIANT = re.compile(r"\b(?:on|for) (?:the )?(?:\d+ ?× ?\d+ )?((?:[A-Za-z][a-z]+ed ){1,2})$")
 _SYNTHETIC = re.compile(r"\b(?:synthetic|simulated|toy) data(?: ?sets?)?", re.IGNORECASE)
 _AFTER_ON = re.compile(
     rf"\b(?:on|On) (?:the )?(?:((?:[a-z]+ed )?{_NAME})|([a-z][\w-]+(?: [\w-]+)?) (?:data ?set|corpus)\b)"
@@ -113,9 +115,7 @@ class Datasets:
                 if self.knows(name) and (
                     not name.islower() or is_coined(name) or "-" in name or name == text
                 ):
-                    variant = re.search(
-                        r"\bon (?:the )?([a-z]+ed )$", text[max(first.start() - 30, 0) : first.start()]
-                    )
+                    variant = _VARIANT.search(text[max(first.start() - 50, 0) : first.start()])
                     found.append(Named((variant[1] if variant else "") + name, first.start(), last.end()))
                     break
         return found

@@ -118,6 +118,7 @@ class Methods:
         self._evidence = evidence
         # The name that the paper gives its method, if it clearly gives one.
         self.main = self._main(body)
+        self._proposes = bool(self.main or re.search(rf"{_PROPOSE}|(?i:\b(?:our|proposed|novel)\b)", body))
 
     def _main(self, body: str) -> str | None:
         strong = [key for key, weight in self._evidence.items() if weight >= 2 * _ENOUGH]
@@ -128,7 +129,7 @@ class Methods:
             if is_coined(name) and not _is_compound(name):
                 return re.sub(r"(?<=[A-Z])s$", "", name)
             # A plain word is most often the first of several, as in "Sparse Flow".
-            phrases = Counter(re.findall(rf"\b{re.escape(name)}(?: [A-Z][a-z]+){{0,3}}", body))
+            phrases = Counter(re.findall(rf"\b{re.escape(name)}(?:(?: by)? [A-Z][a-z]+){{0,3}}", body))
             if phrases and not name.islower():
                 return str(phrases.most_common(1)[0][0])
         return None
@@ -147,7 +148,12 @@ class Methods:
         return max(weights) - 6 * bool(cited) - 4 * bool(_BASELINE.search(label))
 
     def own(self, entries: Sequence[Entry]) -> dict[str, float]:
-        """The entries of one table that are the paper's own, each with its evidence. There may be none."""
+        """The entries of one table that are the paper's own, each with its evidence. There may be none.
+
+        A paper that proposes no method, but compares some, claims the results of them all.
+        """
+        if not self._proposes and not any(OURS.search(e.label + " " + e.conditions) for e in entries):
+            return {entry.label: _ENOUGH + entry.wins for entry in entries}
         cited = [n for n, entry in enumerate(entries) if CITATION.search(entry.label)]
         after_the_cited = cited[-1] if len(cited) > 1 else len(entries)
         weights = {

@@ -108,7 +108,7 @@ FAMILIES = (
         "higher",
     ),
     Family("speed-up", r"speed-? ?ups?", "higher"),
-    Family("throughput", r"throughput|fps|qps", "higher"),
+    Family("throughput", r"throughput|(?-i:FPS|fps)|qps", "higher"),
     Family(
         "time",
         r"(?:run(?:ning)?|wall[- ]clock|cpu|computation(?:al)?)?[- ]?times?(?![- ](?:series|steps?))|latency",

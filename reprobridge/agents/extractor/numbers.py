@@ -109,6 +109,7 @@ def header_depth(rows: Sequence[Sequence[str]]) -> int:
             not fractional[depth] and bool(later) and 2 * sum(map(bool, later)) > len(later)
         )
         worded = sum(not is_blank(text) for text in rows[depth]) > 2 * len(row) + 1 and not fractional[depth]
+        worded &= 2 * sum(len(below) == len(row) for below in numbers[depth + 1 :]) <= len(later)
         # Headers that tell all columns apart need no further row.
         complete = depth > 0 and len(set(filter(None, rows[depth - 1]))) >= len(rows[-1]) - 1 > 1
         whole_above_fractions &= not (complete and len(set(rows[depth - 1][1:])) >= len(rows[depth][1:]))

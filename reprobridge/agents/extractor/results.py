@@ -15,7 +15,7 @@ from reprobridge.agents.extractor.metrics import (
     metric_name,
     stated_units,
 )
-from reprobridge.agents.extractor.names import DATASET_HEADER, METHOD_HEADER, clean_label
+from reprobridge.agents.extractor.names import DATASET_HEADER, METHOD_HEADER, clean_label, key_of
 from reprobridge.agents.extractor.numbers import parse_quantities
 from reprobridge.agents.extractor.roles import SPLIT, Role, assign_roles, names_metric
 
@@ -111,6 +111,8 @@ def _result(cell: Labelled, roles: dict[Level, Role], around: Surroundings, cont
                 said[role].append(words)
     guessed = []
     dataset = " ".join(said["dataset"]) or (around.datasets[0] if len(around.datasets) == 1 else None)
+    if dataset and not context.datasets.knows(dataset):
+        dataset = _in_full(dataset, around.datasets)
     if not dataset and (dataset := around.likely_dataset):
         guessed.append("data set")
     metric = _joined(said["metric"])
@@ -140,6 +142,12 @@ def _result(cell: Labelled, roles: dict[Level, Role], around: Surroundings, cont
         conditions=tuple(said["condition"]),
         guessed=tuple(guessed),
     )
+
+
+def _in_full(label: str, named: Sequence[str]) -> str:
+    """A narrow column cuts short a name that the caption has whole."""
+    longer = [name for name in named if len(label) > 2 and key_of(name).startswith(key_of(label))]
+    return longer[0] if len(longer) == 1 else label
 
 
 def _joined(labels: Sequence[str]) -> str:

@@ -39,7 +39,9 @@ class Block:
 
     @property
     def columned(self) -> bool:
-        return any(line.gapped for line in self.lines)
+        """Whether cells stand side by side, be they set row by row or column by column."""
+        rows = {round(line.baseline) for line in self.lines}
+        return any(line.gapped for line in self.lines) or len(self.lines) >= 3 * max(len(rows), 3)
 
     def shared_width(self, other: "Block") -> float:
         """Negative when one lies to the side of the other."""
@@ -147,7 +149,9 @@ def _begins(first: Block, rest: Block, page: Page) -> bool:
     size = rest.lines[-1].size
     shared = first.shared_width(rest)
     wider = max(first.right - first.left, rest.right - rest.left)
-    adjoining = shared > 0.6 * wider and first.distance(rest) < 1.5 * size
+    # Headers leave the corner empty.
+    heads = len(first.lines) < 3 and first.top < rest.top and shared > 0.9 * (first.right - first.left)
+    adjoining = (shared > 0.6 * wider or (heads and first.columned)) and first.distance(rest) < 1.5 * size
     # Headers can look like a sentence or a heading, but they stand under the table's top rule.
     ruled = any(
         0 < first.top - rule.y + 2 < size and rule.left < first.left < first.right < rule.right + 1

@@ -15,8 +15,11 @@ Row = list[Word]
 # In ems. A typewriter font's space is 0.6.
 _SPACE = 0.62
 _TEXT_SPACE = 0.4
-_THIN_SPACE = 0.3
-_GROUPED = re.compile(r"[-−]?(\d*\.(\d{3})+ \d{1,3}|[1-9]\d* \d{3}(\.\d+)?)")
+# Digits in groups, and the widest space between them. Whole numbers stand close as cells too.
+_GROUPED = (
+    (re.compile(r"[-−]?\d*\.(\d{3})+ \d{1,2}"), 0.45),
+    (re.compile(r"[-−]?[1-9]\d* \d{3}(\.\d+)?"), 0.2),
+)
 _REFERENCE = re.compile(r"\[\d+\]")
 _SPREAD = re.compile(rf"\(?{PLUS_MINUS}.*|\(\s?[-+−↑↓]?{NUMBER}\s?\w?%?\)|\[{NUMBER}, ?{NUMBER}\]")
 # A plot's labels can number thousands. No table that is meant to be read has this many.
@@ -130,8 +133,8 @@ def _parted(before: Word, word: Word, columns: Sequence[Interval]) -> bool:
 
 def _is_one_number(before: Word, word: Word) -> bool:
     """Whether only a thin space groups their digits, as in 0.736 4 or 12 500."""
-    thin = word.left - before.right < _THIN_SPACE * word.size
-    return thin and bool(_GROUPED.fullmatch(f"{before.text} {word.text}"))
+    gap = (word.left - before.right) / word.size
+    return any(gap < widest and shape.fullmatch(f"{before.text} {word.text}") for shape, widest in _GROUPED)
 
 
 def _belongs(before: Word, word: Word) -> bool:
@@ -196,7 +199,7 @@ def _header(
     groups: Sequence[range] = (),
 ) -> list[Cell]:
     cells = [Cell()] * len(columns)
-    over_values = [word for word in row if _column_of(word, columns) >= stubs]
+    over_values = [word for word in row if _column_of(word, columns) >= stubs and not word.sideways]
     if len({_column_of(word, columns) for word in over_values}) == len(columns) - stubs:
         over_values = []
     spans = centred_spans([word.centre for word in over_values], columns[stubs:], em)
