@@ -93,3 +93,17 @@ def test_latex_cells_span_rows_and_columns():
     Collie \cite{c} & 8.0 & 9.9 \\ \ours & 1.2 & \textbf{5.1}$^\dagger$ \end{tabular}\end{table}"""
     first = claims_of(papers.latex(table), "paper.tex")[0]
     assert (first.dataset, first.metric, first.value, first.unit) == ("Meadow", "error test", 5.1, "%")
+
+
+def test_headers_over_an_empty_corner_stay_with_their_table():
+    page = Pdf().put(60, 180, CAPTION).rows(270, 200, [ROWS[0][1:]]).put(60, 223, "Linear")
+    page.rows(200, 216, ROWS[1:])
+    assert [(c.dataset, c.value) for c in claims_of(page.done(), "paper.pdf")] == [
+        ("Meadow", 78.9),
+        ("Fjord", 66.1),
+    ]
+
+
+def test_digits_that_a_thin_space_groups_are_one_number():
+    page = Pdf().put(60, 180, CAPTION).rows(60, 200, [*ROWS[:2], ["Kelpie", "0.789 4", "0.661 0"]])
+    assert [claim.value for claim in claims_of(page.done(), "paper.pdf")] == [0.7894, 0.661]

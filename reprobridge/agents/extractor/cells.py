@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reprobridge.agents.extractor.metrics import find_metrics
-from reprobridge.agents.extractor.names import DATASET_HEADER
 from reprobridge.agents.extractor.numbers import Quantity, header_depth, is_blank, parse_quantities
 from reprobridge.agents.extractor.paper import Cell, Table
 
@@ -154,14 +153,7 @@ def _headers(head: Rows, column: int) -> dict[Level, str]:
             texts[over], texts[depth] = "", f"{texts[over]} = {texts[depth]}"
         elif len(row[0].text) > 1 and SETTING.fullmatch(row[0].text):
             texts[depth] = f"{row[0].text} = {texts[depth]}"
-    return {Level(False, depth, _row_name(head, depth)): text for depth, text in enumerate(texts)}
-
-
-def _row_name(head: Rows, depth: int) -> str:
-    """ "Data set" in the corner names the row beside it, if the column below has another header."""
-    corner, lower = head[depth][0].text, [row[0].text for row in head[depth + 1 :]]
-    other = any(text[:1].isupper() and text not in (corner, "Name") for text in lower)
-    return corner if other and DATASET_HEADER.fullmatch(corner) else ""
+    return {Level(False, depth): text for depth, text in enumerate(texts)}
 
 
 def _own_stubs(column: int, levels: dict[int, Level]) -> list[int]:

@@ -49,6 +49,8 @@ _COUNTER_SIGN = re.compile(
     r"|obtains|model|method|algorithm|framework|on)\b"
 )
 _ENOUGH = 2
+# Under "Data set", these words show that each cell of the corner names its own row of headers.
+_ROW_NAME = re.compile(r"(?i:units?|metrics?|measures?|split)")
 _OPENERS = ("Unlike", "Like", "Since", "While", "Although", "Because", "When", "Finally")
 _NO_DATASET = re.compile(
     r"(?i:[gct]pus?|nvidia.*|intel.*|table.*|fig.*|section.*|appendix.*|test|training|real.*|average"
@@ -138,6 +140,8 @@ def _listed(table: Table, known: Counter[str]) -> dict[str, int]:
         beside = [key_of(clean_label(cell.text)) for cell in row[1:]]
         below = [clean_label(later[0].text) for later in table.rows[depth + 1 :]]
         keys = [key_of(name) for name in below if _is_name(name)]
+        if DATASET_HEADER.fullmatch(row[0].text) and below and _ROW_NAME.fullmatch(below[0]):
+            return dict.fromkeys(filter(None, beside), _ENOUGH)
         if DATASET_HEADER.fullmatch(row[0].text) and max(map(known.__getitem__, beside), default=0) <= 0:
             return dict.fromkeys(keys, _ENOUGH)
         if METHOD_HEADER.fullmatch(row[0].text) and 2 * sum(known[key] >= _ENOUGH for key in keys) < len(

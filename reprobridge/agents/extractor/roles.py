@@ -138,9 +138,7 @@ def _evident(level: Level, labels: Sequence[str], datasets: Datasets, methods: M
     known = _share(cleaned, lambda text: _is_dataset(text, datasets))
     if known >= 0.4 or (known >= 0.2 and max(map(methods.weight, labels)) < 2.5):
         return "dataset"
-    named = DATASET_HEADER.fullmatch(level.header) and (
-        not level.in_rows or _share(labels, CITATION.search) < 0.2
-    )
+    named = DATASET_HEADER.fullmatch(level.header) and _share(labels, CITATION.search) < 0.2
     return "dataset" if named and max(map(methods.weight, labels)) < 5 else None
 
 
