@@ -79,9 +79,9 @@ def _differential(explanation: Explanation) -> Iterator[str]:
     for cause in explanation.causes:
         share = "" if cause.share is None else f", {cause.share:.0%} of the gap"
         yield f"  Cause: {cause.factor} {cause.name}{share}"
-        yield from (
-            f"    {side}: {value}" for side, value in (("a", cause.a), ("b", cause.b)) if value is not None
-        )
+        if cause.a is not None or cause.b is not None:
+            yield f"    A: {'none' if cause.a is None else cause.a}"
+            yield f"    B: {'none' if cause.b is None else cause.b}"
         if cause.first_release:
             yield f"    first changed in {cause.first_release}"
     for title, names in (("Ruled out", explanation.ruled_out), ("Still in question", explanation.left)):

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -26,6 +27,8 @@ def test_the_demo_verifies_catches_and_explains(reprobridge):
 
     text = reprobridge("demo").stdout
     assert "accuracy = 0.994" in text
+    shown = (Path(__file__).parents[2] / "README.md").read_text().split("```text")[1].partition("```")[0]
+    assert " ".join(shown.split()) in " ".join(text.split())
     assert f"{report['log']['events']} events" in text
     reprobridge("log", "verify")
     reprobridge("demo", "--fail-on", "contested", status=1)
