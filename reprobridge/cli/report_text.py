@@ -78,7 +78,7 @@ def _differential(explanation: Explanation) -> Iterator[str]:
     yield f"Differential audit, {explanation.reruns} reruns:"
     for cause in explanation.causes:
         share = "" if cause.share is None else f", {cause.share:.0%} of the gap"
-        yield f"  Cause: {cause.factor} {cause.name}{share}"
+        yield f"  Cause: {' '.join(dict.fromkeys((cause.factor, cause.name)))}{share}"
         if cause.a is not None or cause.b is not None:
             yield f"    A: {'none' if cause.a is None else cause.a}"
             yield f"    B: {'none' if cause.b is None else cause.b}"
