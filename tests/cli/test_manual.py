@@ -1,5 +1,6 @@
 """The manual says what the product does."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -80,7 +81,8 @@ def test_each_commands_help_has_an_example_that_is_spelt_right():
 
 
 def test_the_settings_page_has_every_setting_with_its_default(tmp_path, monkeypatch):
-    monkeypatch.delenv("REPROBRIDGE_SANDBOX_BACKEND")
+    for name in [name for name in os.environ if name.startswith("REPROBRIDGE_")]:
+        monkeypatch.delenv(name)
     [text] = blocks(ROOT / "docs/settings.md", "toml")
     (tmp_path / "settings.toml").write_text(text)
     assert load_settings(tmp_path) == Settings()
