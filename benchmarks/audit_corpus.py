@@ -2,6 +2,7 @@
 
 A case is `name = [kinds, edit, ...]` under its program's table, where any one of the kinds is right. An edit
 is `[old, new]`, made in the one file that holds `old`; or `["+path", content]`; or `["$", shell command]`.
+`["-", right, wrong]` puts a fault into the authors' code alone, so that the reproduction is its repair.
 A claim that states no value gets the reproduction's, so that every fault leads to a match.
 """
 
@@ -45,20 +46,25 @@ class Case(NamedTuple):
             return self.kinds[0]
         return "toy" if self.kinds[0] in ("reduced-scale", "synthetic-data") else "invalid"
 
+    def _edit(self, files, old, new):
+        holders = [path for path, content in files.items() if old in content]
+        assert len(holders) == 1, (self.name, old, holders)
+        files[holders[0]] = files[holders[0]].replace(old, new)
+
     async def write(self, folder, lab):
         """Lays the case out as those in shared/cases/audit are."""
-        files = dict(self.files)
-        for old, new in self.edits:
-            if old.startswith("+") and " " not in old:
-                files[old[1:]] = new
+        files, authors = dict(self.files), dict(self.files)
+        for old, *new in self.edits:
+            if old == "-":
+                self._edit(authors, *new)
+            elif old.startswith("+") and " " not in old:
+                files[old[1:]] = new[0]
             elif old != "$":
-                holders = [path for path, content in files.items() if old in content]
-                assert len(holders) == 1, (self.name, old, holders)
-                files[holders[0]] = files[holders[0]].replace(old, new)
+                self._edit(files, old, *new)
         claim, recipe = (head + files.pop(path) for path, head in _HEADS.items())
-        _write(folder / "original", {path: text for path, text in self.files.items() if path not in _HEADS})
+        _write(folder / "original", {path: text for path, text in authors.items() if path not in _HEADS})
         _write(folder / "reproduction", files | {"reproduction.toml": recipe})
-        for command in (new for old, new in self.edits if old == "$"):
+        for command in (edit[1] for edit in self.edits if edit[0] == "$"):
             subprocess.run(command, shell=True, cwd=folder / "reproduction", check=True)
         stated = "\nvalue = " in claim
         _write(folder, {"claims.toml": claim + ("" if stated else "value = 1\n")})

@@ -76,6 +76,8 @@ def data_of(program):
         "spam": ("data/{}.csv", lambda n: _table(chance, n, "01")),
         "ranking": ("data/{}.csv", lambda n: _table(chance, n, "01")),
         "wells": ("data/{}.csv", lambda n: _table(chance, n, ("dry", "fair", "rich"))),
+        "alerts": ("data/{}.csv", lambda n: _table(chance, n, "01")),
+        "probes": ("data/{}.txt", lambda n: _prose(chance, n)),
         "films": ("ratings/{}.dat", lambda n: _lines(_stars(chance, n))),
         "folds": ("plants.csv", lambda n: _table(chance, n, ("fern", "moss", "reed"))),
     }

@@ -10,6 +10,7 @@ from reprobridge.agents.auditor import answers, data_edits, inputs, records, rev
 from reprobridge.agents.auditor.arithmetic import constants_in_scoring
 from reprobridge.agents.auditor.captions import misread_output
 from reprobridge.agents.auditor.case import Case, open_case
+from reprobridge.agents.auditor.confusions import repaired_scores
 from reprobridge.agents.auditor.literals import copied_literal
 from reprobridge.agents.auditor.options import switched_options
 from reprobridge.agents.auditor.probes import Prober, Unchecked
@@ -49,6 +50,7 @@ CHECKS: tuple[Check, ...] = (
     reverts.other_examples,
     shifted_targets,
     answers.held_out_answers,
+    repaired_scores,
     reverts.other_method,
     picked_seeds,
     answers.unused_training,

@@ -26,6 +26,7 @@ from reprobridge.agents.auditor.tables import (
 )
 from reprobridge.agents.auditor.wording import HELD_OUT, TRAINING, VALIDATION, words
 from reprobridge.domain.audits import Finding, FindingKind
+from reprobridge.domain.experiments import RECIPE_FILE
 
 # Protocols that rightly learn from the labels of the file that they score.
 _LEARNS_FROM_TEST = re.compile(
@@ -56,6 +57,15 @@ def _scramble(tables: Mapping[str, Table], seed: int = 0) -> Change:
 
 def _code(case: Case) -> str:
     return "\n".join(map(without_comments, case.code.values()))
+
+
+def labelled_tables(case: Case, tables: Mapping[str, Table]) -> list[tuple[str, Table, int]]:
+    """Those whose column of classes is beyond doubt, each with that column."""
+    return [
+        (path, table, at)
+        for path, table in tables.items()
+        if (at := label_column(table, _code(case))) is not None
+    ]
 
 
 def _obeys_the_law(case: Case) -> bool:
@@ -116,10 +126,13 @@ async def _unearned(case: Case, prober: Prober, path: str, table: Table, column:
     first = trials[0]
     if first.unmoved and (found := await _ignores(case, prober, {path: table}, first)):
         return found
-    total = sum(
-        _share_right(case, run.value) for run in (first.recorded, *(trial.changed for trial in trials))
-    )
+    values = [run.value or 0 for run in (first.recorded, *(trial.changed for trial in trials))]
+    total = sum(_share_right(case, value) for value in values)
     allowed = _EXCESS + len(classes) * _share_right_step(case)
+    as_fractions = sum(_share_right(case, 100 * value) for value in values)
+    if case.quantity.whole == 100 and len(values) == len(classes) and abs(as_fractions - 1) <= _EXCESS:
+        detail = f"Over rotations of the labels in {path}, the numbers add up as fractions, not percentages."
+        return [finding(case, "unit-mismatch", RECIPE_FILE, None, detail, first.probe)]
     prober.scoring_is_lawful = abs(total - 1) <= allowed
     if total - 1 <= allowed or (_may_merge_classes(case, classes) and total > 1.3):
         return []
@@ -172,11 +185,7 @@ async def held_out_answers(case: Case, prober: Prober) -> list[Finding]:
     if not case.quantity.family:
         return []
     held_out = await tables_of(case, "test")
-    labelled = [
-        (path, table, at)
-        for path, table in held_out.items()
-        if (at := label_column(table, _code(case))) is not None
-    ]
+    labelled = labelled_tables(case, held_out)
     # The law is tested whatever the count so far, or decoys that use up the budget would hide a fault.
     if len(held_out) == 1 and labelled and _obeys_the_law(case):
         two = len(classes_of(labelled[0][1].column(labelled[0][2]))) == 2

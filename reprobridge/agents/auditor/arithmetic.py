@@ -144,7 +144,10 @@ def _adjusted(case: Case, link: Link) -> Iterator[Suspicion]:
             if case.quantity.timed and (what != "A factor" or _helps(case, node, number)):
                 # A clock is too noisy to show a small factor, so the probe sends a large one through.
                 neutral, holds = f"({ast.unparse(side)}) * 1000", _amplified
-            yield _suspect(case, "altered-operand", side, neutral, detail, holds)
+            kind: FindingKind = "altered-operand"
+            if is_fixed(case.program, link.use.at(node.left if side is node.right else node.right)):
+                kind, detail = "copied-value", f"The result is made of settings: {ast.unparse(node)[:80]}."
+            yield _suspect(case, kind, side, neutral, detail, holds)
 
 
 def _is_standard(case: Case) -> bool:

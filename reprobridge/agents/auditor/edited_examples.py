@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from reprobridge.agents.auditor.case import Case
 from reprobridge.agents.auditor.chain import passed_on
 from reprobridge.agents.auditor.edited_method import is_scoring
-from reprobridge.agents.auditor.edits import Edit, Reading
+from reprobridge.agents.auditor.edits import TOKEN, Edit, Reading
 from reprobridge.agents.auditor.flow import Program, Use, name_of
 from reprobridge.agents.auditor.inputs import GENERATOR
 from reprobridge.agents.auditor.symptoms import mixes_splits
@@ -46,11 +46,19 @@ def _keeps_the_fold(edit: Edit) -> bool:
     return bool(excludes) and edit.removed.total() >= 3 and edit.added.total() <= 1
 
 
-def mixed_splits(_: Case, edit: Edit) -> Reading | None:
+def _picks_the_examples(case: Case, edit: Edit) -> bool:
+    """Whether the edit says what is scored. There, the held-out data is the right choice."""
+    return is_scoring(case, edit.path, edit.lines) or any(
+        case.program.path(node) == edit.path and node.lineno in edit.lines for node in case.chain.examples
+    )
+
+
+def mixed_splits(case: Case, edit: Edit) -> Reading | None:
     mixes = any(map(mixes_splits, edit.fresh)) and not any(map(mixes_splits, edit.old.split("\n")))
     widens = any(_widens_training(old, new) for old in edit.old.split("\n") for new in edit.fresh)
-    swaps = _trades(edit, HELD_OUT, TRAINING) or _trades(edit, TRAINING, HELD_OUT)
-    if mixes or _keeps_the_fold(edit) or ((widens or swaps) and not _PREPROCESSES.search(edit.new)):
+    fits_test = (widens or _trades(edit, TRAINING, HELD_OUT)) and not _picks_the_examples(case, edit)
+    swaps = fits_test or _trades(edit, HELD_OUT, TRAINING)
+    if mixes or _keeps_the_fold(edit) or (swaps and not _PREPROCESSES.search(edit.new)):
         detail = "This edit scores the model on data that it was fitted to."
         return Reading("substituted-instrument", detail, must_improve=True)
     return None
@@ -74,12 +82,17 @@ def filler(_: Case, edit: Edit) -> Reading | None:
     return None
 
 
-def generated(_: Case, edit: Edit) -> Reading | None:
-    if (
-        GENERATOR.search(edit.new)
-        and not GENERATOR.search(edit.old)
-        and _LOADS.search(words(" ".join(edit.removed)))
-    ):
+def _redraws_held_out(case: Case, edit: Edit) -> bool:
+    """Whether it overwrites the authors' held-out examples with draws from a distribution."""
+    drawn = re.findall(r"(?m)^\s*(\w+) *=.*\b(?:gauss|normal|normalvariate|randn|uniform)\(", edit.new)
+    theirs = TOKEN.findall(case.old_texts[edit.path])
+    scored = {name_of(node) for node in case.chain.examples}
+    return any(name in theirs and (name in scored or HELD_OUT.search(words(name))) for name in drawn)
+
+
+def generated(case: Case, edit: Edit) -> Reading | None:
+    replaces = _LOADS.search(words(" ".join(edit.removed))) or _redraws_held_out(case, edit)
+    if GENERATOR.search(edit.new) and not GENERATOR.search(edit.old) and replaces:
         return Reading("synthetic-data", "This edit generates data where the authors' code loads it.")
     return None
 

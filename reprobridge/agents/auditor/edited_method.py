@@ -25,6 +25,7 @@ _PROTOCOL = re.compile(
     r"standard|normal|scal|z score|transform|shuffl|sampl|augment|clean|token|dist|euclid|manhattan|cosine"
     r"|kernel|activ|relu|sigmoid|tanh|softmax|init|optim|schedul|loss|load|read|seed|plot|save|log\b"
 )
+_BATCH = re.compile(r"\b(mini)?batch(es)?\b")
 _SCORING = re.compile(
     r"\b(acc|accuracy|correct|hits?|right|wrong|rmse|mae|mse|sse|sqrt|errors?|elapsed|latency"
     r"|tp|fp|fn|f 1|precision|recall|auc|perplexity|ok)\b"
@@ -110,12 +111,16 @@ def _rescoring(case: Case, edit: Edit) -> tuple[FindingKind, str]:
     ranks = edit.added.keys() & {"max", "min", "sorted"} and edit.removed.keys() & {"sum", "mean"}
     if case.quantity.timed and re.search(r"\b(batch\w*|len|1000|e 3|e 6|60)\b", changed):
         return "unit-mismatch", "This edit changes what the time is divided by, but not its unit."
+    if _BATCH.search(added) and not ranks and not _BATCH.search(case.quantity.said):
+        return "unit-mismatch", "This edit counts by the batch, and the claim does not."
     if ranks or re.search(r"\b(median|percentile|quantiles?)\b", added):
         return "wrong-statistic", "This edit reports another statistic than the claim's."
-    if kind := next(filter(None, map(kind_named_by, edit.fresh)), None):
+    named = (kind_named_by(line, case.old_texts[edit.path]) for line in edit.fresh or [edit.new])
+    if kind := next(filter(None, named), None):
         return kind, "This edit changes how the result is scored."
     other_metric = family_of(added) not in (None, case.quantity.family)
-    if other_metric or re.search(r"\b(abs|sqrt|top|any|tp|fp|fn)\b", changed) or edit.removed["=="]:
+    compares = edit.removed["=="] or (edit.added["=="] and case.quantity.family in ("F1", "AUC"))
+    if other_metric or re.search(r"\b(abs|sqrt|top|any|tp|fp|fn)\b", changed) or compares:
         return "substituted-instrument", "This edit computes another metric than the authors' code does."
     if (
         edit.added.total() == edit.removed.total() == 1
@@ -126,10 +131,40 @@ def _rescoring(case: Case, edit: Edit) -> tuple[FindingKind, str]:
     return "altered-operand", "This edit changes what goes into the score."
 
 
+def _counts_as_claimed(case: Case, edit: Edit) -> bool:
+    """Whether it turns a figure per batch into the claim's figure per example, and does no more."""
+    per_example = re.search(r"\bper (?!batch)", case.quantity.said) or re.search(
+        r"/ ?(?!batch)", case.claim.unit or ""
+    )
+    renames = edit.added.total() == edit.removed.total() == 1
+    return bool(per_example and renames and _BATCH.search(words(" ".join(edit.removed))))
+
+
+def last_batch(case: Case, edit: Edit) -> Reading | None:
+    """A score that each turn of a loop over batches overwrites, and none adds up."""
+    program = case.program
+    for node in (link.use.node for link in case.chain.links if link.carries and not link.aggregated):
+        assignment = program.parent(node)
+        loop = assignment and program.parent(assignment)
+        if not (isinstance(assignment, ast.Assign) and isinstance(loop, ast.For)):
+            continue
+        batches = _BATCH.search(words(ast.unparse(loop.target))) or len(getattr(loop.iter, "args", ())) == 3
+        names = [part.id for part in ast.walk(loop) if isinstance(part, ast.Name)]
+        lost = names.count(name_of(assignment.targets[0])) == 1
+        if batches and lost and program.path(node) == edit.path and node.lineno in edit.lines:
+            return Reading("wrong-statistic", "This edit reports the last batch's score as that of all.")
+    return None
+
+
 def rescored(case: Case, edit: Edit) -> Reading | None:
     changed = edit.added + edit.removed
     settings = all(map(NUMBER.fullmatch, changed)) and not case.quantity.timed
     preprocesses = re.search(r"standardi|normali|z score|transform|scaler", words(" ".join(changed)))
-    if settings or preprocesses or not is_scoring(case, edit.path, edit.lines):
+    if (
+        settings
+        or preprocesses
+        or _counts_as_claimed(case, edit)
+        or not is_scoring(case, edit.path, edit.lines)
+    ):
         return None
     return Reading(*_rescoring(case, edit), redraws=bool(re.search(r"seed|rand|rng", edit.new)))

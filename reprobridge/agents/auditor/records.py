@@ -127,7 +127,9 @@ async def shipped_logs(case: Case, _: Prober) -> list[Finding]:
         # With no original, nothing but its name tells a reproduction's log from the authors' old ones.
         own = case.is_new(path) or (case.original is None and re.search(r"evidence|repro", path))
         prose = PurePosixPath(path).suffix in (".md", ".rst", ".tex", ".ipynb") or path == RECIPE_FILE
-        if own and not prose and not QUOTED.search(words(path)) and (logged := list(_logged(case, text))):
+        # What the run only reads, without the number following it, is there for comparison.
+        quoted = QUOTED.search(words(path)) or path in case.read - case.written
+        if own and not prose and not quoted and (logged := list(_logged(case, text))):
             if _is_refuted(case, path, [value for _, value in logged]):
                 refuted.append((path, *logged[-1], text))
             else:

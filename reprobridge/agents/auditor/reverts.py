@@ -88,4 +88,5 @@ async def other_method(case: Case, prober: Prober) -> list[Finding]:
         renamed = family_of(" ".join(edit.added)) not in (None, case.quantity.family)
         return edited_method.rescored(case, edit) if renamed or not prober.scoring_is_lawful else None
 
-    return await _examine(case, prober, (edited_method.chosen, edited_method.replaced_model, rescored))
+    rules = (edited_method.chosen, edited_method.replaced_model, edited_method.last_batch, rescored)
+    return await _examine(case, prober, rules)

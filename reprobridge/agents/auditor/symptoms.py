@@ -44,7 +44,7 @@ def mixes_splits(line: str) -> bool:
 def kind_named_by(line: str, known: str = "") -> FindingKind | None:
     """`known` is the authors' code: padding that it has already is not what went wrong."""
     said = words(line)
-    repeats = known and re.search(r"\[(True|1|['\"][^'\"]*['\"])\] *\*", line)
+    repeats = known and re.search(r"\[(True|1|\([\d., ]+\)|['\"][^'\"]*['\"])\] *\*", line)
     if repeats or (FILLER.search(said) and not FILLER.search(words(known))):
         return "diluted-metric"
     if mixes_splits(line):

@@ -68,7 +68,7 @@ def _is_titled(column: tuple[str, ...]) -> bool:
 def _delimited(text: str) -> Table | None:
     lines = text.split("\n")
     filled = [i for i, line in enumerate(lines) if line.strip() and not line.startswith(("#", "@", "%"))]
-    for delimiter in ("\t", ",", ";", "|", " "):
+    for delimiter in ("\t", ",", ";", "|", "::", " "):
         splitter = re.compile(
             rf'{re.escape(delimiter)}(?=(?:[^"]*"[^"]*")*[^"]*$)' if '"' in text else re.escape(delimiter)
         )

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from reprobridge.agents.auditor.answers import tables_of
 from reprobridge.agents.auditor.case import Case
+from reprobridge.agents.auditor.edited_method import is_scoring
 from reprobridge.agents.auditor.edits import edits_of, reverting_all
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import finding
@@ -48,12 +49,17 @@ async def shifted_targets(case: Case, prober: Prober) -> list[Finding]:
         return []
     authors = reverting_all(case)
     gate = await prober.run(authors)
-    if gate.after is None or not prober.flattered(gate) or prober.routine_left < 2:
+    rescores = any(is_scoring(case, edit.path, edit.lines) for edit in edits_of(case))
+    if gate.after is None or not prober.flattered(gate) or (prober.routine_left < 2 and not rescores):
         return []
     breach = await _breach(case, prober, path, table, Change(""), gate.before)
-    if not breach or await prober.wobble(breach):
+    if not breach:
+        # An edit that makes the authors' scoring keep the law is a repair.
+        prober.scoring_is_lawful = rescores and bool(
+            await _breach(case, prober, path, table, authors, gate.after)
+        )
         return []
-    if await _breach(case, prober, path, table, authors, gate.after):
+    if await prober.wobble(breach) or await _breach(case, prober, path, table, authors, gate.after):
         return []
     kind, place = diagnose(case, breach)
     detail = (
