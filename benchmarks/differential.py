@@ -1,9 +1,10 @@
 """Scores `reprobridge diff` on pairs of reproductions whose true causes are known.
 
-python -m benchmarks.differential [--shared ../shared] [NAME...]
+python -m benchmarks.differential [--shared ../shared] [--in-process] [NAME...]
 """
 
 import argparse
+import asyncio
 import json
 import re
 import subprocess
@@ -11,7 +12,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import msgspec
+
 from benchmarks import differential_cases, differential_clusters, differential_spelling
+from benchmarks.differential_pairs import disagreement
+from reprobridge.agents.differential.agent import explain
+from reprobridge.deployment.settings import load_settings
+from reprobridge.files.blob_folder import BlobFolder
+from reprobridge.sandbox.lab import open_lab
 
 CASES = [*differential_cases.CASES, *differential_clusters.CASES, *differential_spelling.CASES]
 
@@ -44,12 +52,21 @@ def diff(folder, home):
     return json.loads(done.stdout)["claims"][0]
 
 
+async def diff_in_process(folder, home):
+    """Without the broker, the audits of both sides, and the judge, which decides whether they disagree."""
+    settings = load_settings(home)
+    lab = open_lab(settings.sandbox, BlobFolder(home / "blobs"))
+    found = (await explain(await disagreement(folder, lab), lab=lab, settings=settings.differential))[-1]
+    return {"differential": msgspec.to_builtins(found.explanation), "reason": found.explanation.summary}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these cases")
     parser.add_argument(
         "--shared", type=Path, help="score its cases/differential instead of the built-in cases"
     )
+    parser.add_argument("--in-process", action="store_true", help="call the agent where the sides disagree")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         root = args.shared / "cases" / "differential" if args.shared else Path(scratch, "cases")
@@ -60,9 +77,14 @@ def main():
         ]
         right = blamed = 0
         for folder in folders:
-            claim = diff(folder, Path(scratch, "homes", folder.name))
+            home, expected = (
+                Path(scratch, "homes", folder.name),
+                json.loads((folder / "expected.json").read_text()),
+            )
+            direct = args.in_process and expected["disagree"]
+            claim = asyncio.run(diff_in_process(folder, home)) if direct else diff(folder, home)
             found = claim["differential"]
-            exact, wrong = score(found, json.loads((folder / "expected.json").read_text()))
+            exact, wrong = score(found, expected)
             right, blamed = right + exact, blamed + len(wrong)
             named = ", ".join(described(cause) for cause in found["causes"]) if found else ""
             reruns = found["reruns"] if found else 0

@@ -1,7 +1,5 @@
-"""Runs folders as reproductions, and hands them to the differential auditor."""
+"""Runs a pair of folders as reproductions, with no broker."""
 
-from reprobridge.agents.differential.agent import explain
-from reprobridge.agents.differential.settings import DifferentialSettings
 from reprobridge.domain.claims import label_of
 from reprobridge.domain.events.differentials import DisagreementFound
 from reprobridge.domain.evidence import Reproduction
@@ -27,11 +25,3 @@ async def disagreement(folder, lab):
     claim = read_claims(folder / "claims.toml").claims[0]
     a, b = [await reproduce(folder / side, claim, lab) for side in "ab"]
     return DisagreementFound(specification=claim, a=a, b=b)
-
-
-async def explained(case, folder, lab, **budgets):
-    """The trials, and the outcome."""
-    case.write(folder)
-    request = await disagreement(folder, lab)
-    *trials, outcome = await explain(request, lab=lab, settings=DifferentialSettings(**budgets))
-    return [event.trial for event in trials], outcome

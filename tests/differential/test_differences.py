@@ -39,6 +39,7 @@ def mixed(part, taken, command=""):
         ("cd s && python r.py", "cd s && N=2 python r.py", [("environment", "N", None, "2")]),
         ("python r.py --seed 1", "python r.py --seed 2", [("seed", "--seed", "1", "2")]),
         ("python r.py 10 x", "python r.py 20 x", [("configuration", "argument 20", "10", "20")]),
+        ("python r.py", "rm -f m; python r.py", [("configuration", "command:rm -f m", None, "rm -f m ;")]),
         ("python r.py", "python s.py", [("code", "s.py:1", "r.py", "s.py")]),
     ],
 )

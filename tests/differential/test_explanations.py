@@ -48,6 +48,13 @@ async def test_one_cause_among_64_differences_takes_at_most_20_reruns(lab, tmp_p
     assert explanation.reruns == sum(len(trial.executions) for trial in trials) <= 20
 
 
+async def test_files_that_only_moved_are_ruled_out_as_one_difference(lab, tmp_path):
+    _, outcome = await explained(BY_NAME["code-in-a-folder"], tmp_path, lab)
+    ruled_out = outcome.explanation.ruled_out
+    assert ruled_out.count("file layout") == 1
+    assert not [name for name in ruled_out if name.endswith(".py")]
+
+
 async def test_two_causes_each_get_their_share(lab, tmp_path):
     case = Case("parts", shell("echo score $((100 - X - Y))"), [], [env("X", 30), env("W", 1), env("Y", 10)])
     _, outcome = await explained(case, tmp_path, lab)

@@ -19,7 +19,7 @@ _PROGRAM = re.compile(r"\.(py|sh|R|jl|ipynb)['\"]?$")
 
 
 class Item(NamedTuple):
-    kind: Literal["variable", "flag", "word", "operator"]
+    kind: Literal["variable", "flag", "word", "operator", "step"]
     # A variable's or flag's name; else the text.
     name: str
     text: str
@@ -66,7 +66,29 @@ def parse_pair(a: str, b: str) -> tuple[list[Item], list[Item]]:
     items = [*parse(a), *parse(b)]
     modules = {item.value for item in items if item.name == "-m"}
     paths = {item.text for item in items if item.kind == "word" and re.search(r"[/.][A-Za-z]", item.text)}
-    return parse(a, paths - modules), parse(b, paths - modules)
+    old, new = (_steps(parse(command, paths - modules)) for command in (a, b))
+    return _whole_where_added(old, new), _whole_where_added(new, old)
+
+
+def _steps(items: list[Item]) -> list[list[Item]]:
+    """The programs of a command, each with the separator after it."""
+    steps: list[list[Item]] = [[]]
+    for item in items:
+        steps[-1].append(item)
+        if item.text in _SEPARATORS:
+            steps.append([])
+    return steps
+
+
+def _whole_where_added(steps: list[list[Item]], others: list[list[Item]]) -> list[Item]:
+    """An earlier step with a tool that the other command lacks is one item: its parts do not run apart."""
+    known = {item.text for step in others for item in step} | {"env", "export"}
+    items = []
+    for step in steps[:-1]:
+        added = len(steps) > len(others) and step[0].kind == "word" and step[0].text not in known
+        shares_script = any(item.is_program and item.text in known for item in step)
+        items += [Item("step", join(step[:-1]), join(step))] if added and not shares_script else step
+    return items + steps[-1]
 
 
 def join(items: Iterable[Item]) -> str:

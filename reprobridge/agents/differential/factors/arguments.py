@@ -38,6 +38,8 @@ def _difference(old: list[Item], new: list[Item]) -> Difference:
     first = (new or old)[0]
     if program := next((item for item in (*new, *old) if item.is_program), None):
         return Difference("code", f"{program.value}:1", join(old) or None, join(new) or None)
+    if first.kind == "step":
+        return Difference("configuration", f"command:{first.name}", join(old) or None, join(new) or None)
     if first.kind in ("word", "operator"):
         return Difference(
             "configuration", f"argument {join(new or old)}", join(old) or None, join(new) or None
