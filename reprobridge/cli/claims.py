@@ -133,9 +133,14 @@ def edit_in_editor(invocation: Invocation, paper: str | None) -> list[str]:
         "w", encoding="utf-8", prefix="claims-", suffix=".toml", delete=False
     ) as draft:
         draft.write(text)
-    click.edit(filename=draft.name)
     try:
+        click.edit(filename=draft.name)
         edited = read_claims(Path(draft.name)).claims
+    except click.ClickException as error:
+        raise InputError(
+            f"{error.message}, so no claim was changed. "
+            f"Set EDITOR, or edit {draft.name} and give it to claims edit."
+        ) from None
     except InputError as error:
         raise InputError(
             f"{error} Your edits are kept in that file: mend it, and give it to claims edit."

@@ -25,7 +25,7 @@ def extract(invocation: Invocation, source: str, everything: bool) -> None:
     Example:
       reprobridge claims extract paper.pdf > claims.toml
     """
-    from reprobridge.agents.extractor.agent import no_claims
+    from reprobridge.agents.extractor.agent import no_claims, unread_inputs
     from reprobridge.agents.extractor.ranking import propose
     from reprobridge.agents.extractor.reading import read_paper
 
@@ -33,7 +33,9 @@ def extract(invocation: Invocation, source: str, everything: bool) -> None:
     paper = read_paper(file.name, file.content)
     claims = propose(paper, everything=everything)
     if not claims:
-        click.echo(no_claims(file.name), err=True)
+        click.echo(no_claims(file.name, paper), err=True)
+    elif paper.missing:
+        click.echo(unread_inputs(file.name, paper), err=True)
     if invocation.json:
         listed = [{"id": claim.id, "kind": claim.kind, **msgspec.to_builtins(claim)} for claim in claims]
         print_json({"paper": paper.info, "claims": listed})

@@ -107,3 +107,7 @@ def test_headers_over_an_empty_corner_stay_with_their_table():
 def test_digits_that_a_thin_space_groups_are_one_number():
     page = Pdf().put(60, 180, CAPTION).rows(60, 200, [*ROWS[:2], ["Kelpie", "0.789 4", "0.661 0"]])
     assert [claim.value for claim in claims_of(page.done(), "paper.pdf")] == [0.7894, 0.661]
+
+
+def test_spaces_that_do_not_break_are_spaces():
+    assert claims_of(papers.markdown().replace(" ", "\xa0")) == claims_of(papers.markdown())

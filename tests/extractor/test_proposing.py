@@ -1,13 +1,15 @@
+import io
 import json
 
 from click.testing import CliRunner
+from reportlab.pdfgen.canvas import Canvas
 
 from reprobridge.agents.extractor.agent import extract
 from reprobridge.cli import claims_extract
 from reprobridge.domain.claims import Claim
 from reprobridge.domain.events.papers import Document, PaperSubmitted
 from reprobridge.files.claims_file import parse_claims
-from tests.extractor.papers import RESULTS, TITLE, claims_of, markdown, results
+from tests.extractor.papers import LATEX_TABLE, RESULTS, TITLE, claims_of, latex, markdown, results
 
 
 async def proposed(blobs, content, name="paper.md", **fields):
@@ -16,9 +18,9 @@ async def proposed(blobs, content, name="paper.md", **fields):
     return event
 
 
-def command(tmp_path, content, *options):
-    (tmp_path / "paper.md").write_text(content, encoding="utf-8")
-    return CliRunner().invoke(claims_extract.extract, [str(tmp_path / "paper.md"), *options])
+def command(tmp_path, content, *options, name="paper.md"):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    return CliRunner().invoke(claims_extract.extract, [str(tmp_path / name), *options])
 
 
 async def test_a_submitted_paper_gives_its_headline_claims_and_title(blobs):
@@ -53,3 +55,18 @@ def test_a_paper_with_no_testable_claim_says_so(tmp_path):
     done = command(tmp_path, markdown([], ""), "--json")
     assert (done.exit_code, json.loads(done.stdout)["claims"]) == (0, [])
     assert "no testable claim" in done.stderr
+
+
+async def test_a_missing_input_is_named(blobs, tmp_path):
+    assert "not read: results." in (await proposed(blobs, latex(r"\input{results}"), "paper.tex")).failure
+    done = command(tmp_path, latex(LATEX_TABLE + r"\input{more}\input{plot.pgf}"), name="paper.tex")
+    assert (done.exit_code, done.stderr.endswith("not read: more.\n")) == (0, True)
+
+
+async def test_a_pdf_with_no_section_and_no_claim_is_not_a_paper(blobs):
+    canvas = Canvas(file := io.BytesIO())
+    canvas.drawString(50, 700, "Please pay the amount below within thirty days of this date.")
+    canvas.save()
+    document = Document(name="bill.pdf", digest=await blobs.put(file.getvalue()))
+    (event,) = await extract(PaperSubmitted(document=document), papers=blobs)
+    assert "not a paper" in event.failure

@@ -83,3 +83,9 @@ def test_a_theorem_is_a_statement_unless_it_is_borrowed():
     body += "**Theorem 2** (Smith, 1990). Every flock is a herd of some kind."
     (claim,) = claims_of(markdown([], "", body=body))
     assert (claim.id, claim.kind) == ("theorem-1", "statement")
+
+
+def test_each_result_of_a_sentence_has_the_data_set_that_follows_it():
+    body = "Kelpie reaches an F1 of 0.85 on Meadow, and is 3.1× faster than Collie on Fjord."
+    claims = claims_of(markdown(body=body), everything=True)
+    assert {c.value: c.dataset for c in claims if c.value < 10} == {0.85: "Meadow", 3.1: "Fjord"}

@@ -4,6 +4,7 @@ import asyncio
 
 import msgspec
 
+from reprobridge.agents.extractor.paper import Paper
 from reprobridge.agents.extractor.ranking import propose
 from reprobridge.agents.extractor.reading import read_paper
 from reprobridge.domain.claims import Claim, PaperInfo
@@ -22,6 +23,8 @@ async def extract(submitted: PaperSubmitted, *, papers: Blobs) -> list[Event]:
             info = paper.info
             if not claims:
                 found = await asyncio.to_thread(propose, paper, everything=bool(submitted.only))
+                if not found:
+                    raise InputError(no_claims(document.name, paper))
                 claims = _chosen(document.name, found, submitted.only)
         except InputError as error:
             failure = str(error)
@@ -32,16 +35,23 @@ async def extract(submitted: PaperSubmitted, *, papers: Blobs) -> list[Event]:
     return [ClaimsProposed(info=info, claims=claims, failure=None if claims else failure)]
 
 
-def no_claims(name: str) -> str:
+def no_claims(name: str, paper: Paper) -> str:
+    """Raises InputError where the cause is the file, and not what the paper says."""
+    if paper.missing:
+        raise InputError(f"{unread_inputs(name, paper)} The rest has no testable claim.")
+    if paper.passages and all(passage.page and not passage.section for passage in paper.passages):
+        raise InputError(f"{name}: not a paper: it has no abstract, no sections and no testable claim.")
     return (
         f"{name}: no testable claim was found: no table of results, no measured value in a sentence, "
         "and no theorem. Write a claims file, and pass it with --claims."
     )
 
 
+def unread_inputs(name: str, paper: Paper) -> str:
+    return f"{name}: these inputs are not in its folder, and were not read: {', '.join(paper.missing[:10])}."
+
+
 def _chosen(name: str, claims: tuple[Claim, ...], only: tuple[str, ...]) -> tuple[Claim, ...]:
-    if not claims:
-        raise InputError(no_claims(name))
     ids = {claim.id for claim in claims}
     for wanted in only:
         if wanted not in ids:

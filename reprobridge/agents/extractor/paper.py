@@ -59,6 +59,8 @@ class Paper(NamedTuple):
     info: PaperInfo
     passages: tuple[Passage, ...]
     tables: tuple[Table, ...]
+    # The files that a LaTeX source inputs, and that were not handed in.
+    missing: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:

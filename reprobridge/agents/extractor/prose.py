@@ -143,7 +143,7 @@ def _dataset(
     limit = min((other.start for other in peers if other.start > statement.start), default=len(text))
     earlier = [found for found in named if found.end <= statement.start]
     later = [found for found in named if statement.start < found.start < limit]
-    leads = bool(named) and named[0].end <= peers[0].start
+    leads = bool(named) and named[0].end <= min(other.start for other in statements)
     chosen = (earlier[-1:] or later[:1]) if leads else (later[:1] or [n for n in named if len(named) == 1])
     return chosen[0].name if chosen else None
 

@@ -78,4 +78,4 @@ def _decode(name: str, content: bytes) -> str:
     if len(content) > TEXT_BYTES:
         raise InputError(f"{name}: more text than the limit of {limits.size(TEXT_BYTES)}.")
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
-    return re.sub(r"\r\n?", "\n", text)
+    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")

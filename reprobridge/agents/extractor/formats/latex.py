@@ -26,7 +26,7 @@ _REFERENCE = re.compile(r"\\(ref|[cC]ref|autoref)\*?\{([^{}]*)\}")
 
 
 def read_latex(name: str, files: Mapping[str, str]) -> Paper:
-    source = assemble(name, files)
+    source, missing = assemble(name, files)
     reader = _Reader(source)
     reader.outline.title = _argument_of(_TITLE, source)
     date, doi = (
@@ -36,7 +36,7 @@ def read_latex(name: str, files: Mapping[str, str]) -> Paper:
     reader.outline.front_matter = f"Date: {date}\ndoi: {doi}"
     body = source.rpartition("\\begin{document}")[2].partition("\\end{document}")[0]
     reader.read(_with_table_numbers(body))
-    return reader.outline.paper()
+    return reader.outline.paper()._replace(missing=tuple(missing))
 
 
 def _argument_of(command: re.Pattern[str], source: str) -> str:

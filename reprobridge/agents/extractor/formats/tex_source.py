@@ -45,10 +45,12 @@ class Macro(NamedTuple):
     body: str
 
 
-def assemble(name: str, files: Mapping[str, str]) -> str:
+def assemble(name: str, files: Mapping[str, str]) -> tuple[str, list[str]]:
+    """The text, and the inputs that are missing."""
     sources = {path: _UNREAD.sub("", _COMMENT.sub(r"\1", text)) for path, text in files.items()}
     main = _main_file(name, sources)
-    return _expand(name, _Inliner(name, sources, posixpath.dirname(main)).inline(main, ()))
+    inliner = _Inliner(name, sources, posixpath.dirname(main))
+    return _expand(name, inliner.inline(main, ())), inliner.missing
 
 
 def _main_file(name: str, sources: Mapping[str, str]) -> str:
@@ -74,6 +76,7 @@ class _Inliner:
     def __init__(self, name: str, sources: Mapping[str, str], folder: str) -> None:
         self._name, self._sources, self._folder = name, sources, folder
         self._characters = 0
+        self.missing: list[str] = []
 
     def inline(self, path: str, parents: tuple[str, ...]) -> str:
         if path in parents:
@@ -100,6 +103,9 @@ class _Inliner:
                 "Name a folder that holds both, or remove the \\input."
             )
         # TeX's own files and the figures are not among the sources, and no result stands in them.
+        in_preamble = "\\begin{document}" in command.string[command.end() :]
+        if not (command[5] or in_preamble) and posixpath.splitext(wanted)[1] in ("", ".tex"):
+            self.missing.append(wanted)
         return ""
 
 
