@@ -19,6 +19,7 @@ from reprobridge.bus.permissions import reply_prefix
 from reprobridge.bus.reading import read
 from reprobridge.bus.streams import BLOBS_BUCKET, PAPERS_BUCKET, REQUEST_SECONDS, UPLOADS_BUCKET
 from reprobridge.domain import limits
+from reprobridge.domain.digests import derive_id
 from reprobridge.domain.errors import InputError, SystemFailure
 from reprobridge.domain.events import Event, MalformedEvent, decode, encode
 from reprobridge.domain.events.verdicts import VerdictIssued
@@ -35,6 +36,8 @@ from reprobridge.files.blob_folder import BlobFolder
 
 logger = logging.getLogger(__name__)
 _WRONG_LAST_SEQUENCE = 10071
+# Its code is that of every failure to store.
+_SUBJECT_TAKEN = "maximum messages per subject exceeded"
 
 
 class Bus:
@@ -57,16 +60,17 @@ class Bus:
         data = encode(event)
         if len(data) > limits.EVENT_BYTES:
             raise InputError(f"An event ({event.tag()}) is over the limit of {limits.EVENT_BYTES:,} bytes.")
-        return await self._append(subject_of(event), data, 0, event.trace)
+        return await self._append(subject_of(event), data, event.trace, {})
 
-    async def _append(self, subject: str, data: bytes, after: int, trace: str | None) -> int | None:
-        headers = {api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
+    async def _append(
+        self, subject: str, data: bytes, trace: str | None, headers: dict[str, str]
+    ) -> int | None:
         if trace and trace.isprintable():
             headers["traceparent"] = trace
         try:
-            return (await self.jetstream.publish(subject, data, headers=headers)).seq
+            return (await self.jetstream.publish(subject, data, headers=headers or None)).seq
         except APIError as error:
-            if error.err_code == _WRONG_LAST_SEQUENCE:
+            if error.err_code == _WRONG_LAST_SEQUENCE or _SUBJECT_TAKEN in (error.description or ""):
                 return None
             raise
 
@@ -79,7 +83,11 @@ class Bus:
         # A first verdict is most likely the first on its subject: try without looking.
         position = (0, 0) if len(public) == 1 else await self._last_announced(subject)
         while due := [verdict for verdict in public if verdict.number > position[1]]:
-            sequence = await self._append(subject, encode(due[0]), position[0], due[0].trace)
+            headers = {
+                api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(position[0]),
+                api.Header.MSG_ID.value: derive_id(subject, due[0].number),
+            }
+            sequence = await self._append(subject, encode(due[0]), due[0].trace, headers)
             position = (sequence, due[0].number) if sequence else await self._last_announced(subject)
 
     async def _last_announced(self, subject: str) -> tuple[int, int]:

@@ -174,6 +174,8 @@ async def _open(bus: Bus, folder: LogFolder) -> Log:
         except BaseException:
             log.close()
             raise
+    except nats.errors.Error:
+        raise  # Its time-outs are OSErrors too, and no fault of the log.
     except (Fault, OSError, duckdb.Error) as error:
         raise SystemFailure(
             f"The log in {folder.root} cannot be used: {_cause(error, folder)}. It was left as it is. "

@@ -2,6 +2,7 @@ import asyncio
 from contextlib import aclosing, asynccontextmanager
 
 import pytest
+from nats.js.errors import APIError
 
 from reprobridge.bus.effects import answering
 from reprobridge.bus.queues import Patience
@@ -50,6 +51,13 @@ async def test_the_server_refuses_a_second_copy_of_an_event(bus):
     assert await bus.publish(submitted()) is None
     assert await bus.history("a.b", "p *>") == [submitted()]
     assert await bus.history("a.b", "p") == []
+
+
+async def test_the_server_refuses_a_second_copy_from_a_plain_client_too(bus):
+    await bus.jetstream.publish(subject_of(submitted()), b"first")
+    with pytest.raises(APIError):
+        await bus.jetstream.publish(subject_of(submitted()), b"second")
+    assert (await bus.jetstream.get_last_msg("EVENTS", subject_of(submitted()))).data == b"first"
 
 
 async def test_an_event_delivered_again_is_acknowledged_without_work(bus):
