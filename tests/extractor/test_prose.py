@@ -89,3 +89,7 @@ def test_each_result_of_a_sentence_has_the_data_set_that_follows_it():
     body = "Kelpie reaches an F1 of 0.85 on Meadow, and is 3.1× faster than Collie on Fjord."
     claims = claims_of(markdown(body=body), everything=True)
     assert {c.value: c.dataset for c in claims if c.value < 10} == {0.85: "Meadow", 3.1: "Fjord"}
+
+
+def test_an_accuracy_within_a_distance_of_another_is_no_bound():
+    assert said("Kelpie stays within 2% accuracy of the full network on Meadow.") == ()

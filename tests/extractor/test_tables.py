@@ -198,3 +198,20 @@ def test_whole_numbers_beside_many_words_are_results_from_the_first_row_on():
 def test_a_cell_can_state_its_unit(cell, value, unit):
     claim = with_cell(cell, "Table 1: Results on the Meadow data set.")
     assert (claim.value, claim.unit) == (value, unit)
+
+
+@pytest.mark.parametrize(
+    "label", ["Collie (Hu et al. [3])", "Collie Li and Wu (2019)", "Collie (Xu et al., 2020)"]
+)
+def test_a_short_name_is_cited_like_any_other(label):
+    claims = claims_of(markdown([ROWS[0], [label, *ROWS[1][1:]], ROWS[2]]), everything=True)
+    assert {claim.method for claim in claims} == {"Kelpie", "Collie"}
+
+
+def test_a_rate_in_a_header_is_a_metric_and_no_data_set():
+    rows = [["Method", "s/iteration", "images/s"], ["Collie [3]", "0.9", "11.5"], ["Kelpie", "0.4", "25.5"]]
+    claims = claims_of(markdown(rows, "Table 1: Results on the Meadow data set."), everything=True)
+    assert {(c.dataset, c.metric, c.better) for c in claims} == {
+        ("Meadow", "s/iteration", "lower"),
+        ("Meadow", "images/s", "higher"),
+    }

@@ -151,8 +151,8 @@ def _headers(head: Rows, column: int) -> dict[Level, str]:
         over = next((n for n in reversed(range(depth)) if texts[n]), None)
         if over is not None and SETTING.fullmatch(texts[over]) and not find_metrics(texts[over]):
             texts[over], texts[depth] = "", f"{texts[over]} = {texts[depth]}"
-        elif len(row[0].text) > 1 and SETTING.fullmatch(row[0].text):
-            texts[depth] = f"{row[0].text} = {texts[depth]}"
+        elif len(row[0].text) > 1 and SETTING.fullmatch(name := row[0].text.rstrip(" =")):
+            texts[depth] = f"{name} = {texts[depth]}"
     return {Level(False, depth): text for depth, text in enumerate(texts)}
 
 

@@ -143,9 +143,10 @@ class Methods:
         weights = [self._evidence.get(_key(part), 0) + 2 * self._abbreviates_title(part) for part in parts]
         weights.append(self._evidence.get(_key("".join(words)), 0))
         weights += [0.8 * w for key, w in self._evidence.items() if w >= 2 * _ENOUGH and _inside(key, words)]
+        in_title = len(words) > 1 and key_of("".join(words)) in key_of(self._title)
         # "ResNet [12] + X" cites what X is added to.
         cited = CITATION.search(re.split(r" ?\+ ?(?=\w)", label)[-1])
-        return max(weights) - 6 * bool(cited) - 4 * bool(_BASELINE.search(label))
+        return max(weights) + 4 * in_title - 6 * bool(cited) - 4 * bool(_BASELINE.search(label))
 
     def own(self, entries: Sequence[Entry]) -> dict[str, float]:
         """The entries of one table that are the paper's own, each with its evidence. There may be none.

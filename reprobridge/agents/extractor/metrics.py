@@ -108,10 +108,11 @@ FAMILIES = (
         "higher",
     ),
     Family("speed-up", r"speed-? ?ups?", "higher"),
-    Family("throughput", r"throughput|(?-i:FPS|fps)|qps", "higher"),
+    Family("throughput", r"throughput|(?-i:FPS|fps)|qps|[a-z]+\)?/s(?:ec)?", "higher"),
     Family(
         "time",
-        r"(?:run(?:ning)?|wall[- ]clock|cpu|computation(?:al)?)?[- ]?times?(?![- ](?:series|steps?))|latency",
+        r"(?:run(?:ning)?|wall[- ]clock|cpu|computation(?:al)?)?[- ]?times?(?![- ](?:series|steps?))"
+        r"|latency|m?s(?:ecs?)? ?/ ?(?:it|ep|step|batch|im|sample)[a-z]*",
         "lower",
     ),
     Family("memory", r"memory (?:usage|use|consumption|footprint)|(?:peak )?memory(?= ?\()", "lower"),

@@ -2,7 +2,7 @@
 
 import re
 
-_AUTHOR = r"[A-Z][^\W\d_][\w’'¨´ˇ-]+"
+_AUTHOR = r"[A-Z][^\W\d_][\w’'¨´ˇ-]*"
 _YEAR = r"(?:19|20)\d\d[a-z]?"
 CITATION = re.compile(
     rf"\[\d+(?:\s?[,–-]\s?\d+)*\]|\[[A-Z][\w+]*\d\d[a-z]?\]|\[cite\]"
@@ -52,4 +52,4 @@ def clean_label(text: str) -> str:
     uncited = re.sub(r"\(\s*\)|\[\s*\]", "", CITATION.sub("", CITATION.sub("", unmarked)))
     if re.fullmatch(r"\W*", uncited):
         uncited = unmarked
-    return " ".join(re.sub(r"(?<!10)\^", "", uncited).split()).strip(" :,;")
+    return " ".join(re.sub(r"(?<!10)\^|(?<=[^\W\d]-) (?=\w)", "", uncited).split()).strip(" :,;")

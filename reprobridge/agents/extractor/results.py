@@ -21,7 +21,7 @@ from reprobridge.agents.extractor.roles import SPLIT, Role, assign_roles, names_
 
 # Labels of numbers that describe the data, the model or the table itself.
 _NO_RESULT = re.compile(
-    r"(#|no\. |nb\.? |num(ber|\.)? )[^=]*|.*(#| no\.)|(?-i:[αβγηλ])"
+    r"(#|no\. |nb\.? |num(ber|\.)? )[^=]*|.*(#| no\.)|(?-i:[αβγηλ])|\|\w\|\W*"
     r"|.*\b(param(eter)?s?|[gm]?flops|macs|p-? ?values?|w/t/l"
     r"|wins?(?! rate)|ranks?(?![ -]\d))\b.*"
     r"|((avg|average|total|max|min|mean)\.? )?(#\w+|nodes|edges|vertices|classes|features|graphs"
@@ -184,7 +184,7 @@ def _label_parts(
         return [("dataset", found[0].name), ("metric", re.sub(r"^\((.*)\)$", r"\1", rest))]
     known = context.datasets.knows(label) and not context.datasets.outweighs(around.subject, label)
     if role == "dataset" or (known and not (level.in_rows and level.header)):
-        return [("dataset", re.sub(r"(?i) data ?set$| ?\([^()]*[±%][^()]*\)", "", label))]
+        return [("dataset", re.sub(r"(?i)^data ?set: | data ?set$| ?\([^()]*[±%][^()]*\)", "", label))]
     if role == "condition" and level.header and numeric:
         return [(role, f"{clean_label(level.header)} = {label}")]
     return [(role, label)]

@@ -13,7 +13,7 @@ _NOT_THE_TEST_SET = re.compile(r"\b(train|val|dev)(ing|id|idation)?\b", re.IGNOR
 # A name with a measurement in it comes of a table whose columns were misread.
 _MISREAD = re.compile(r"±|\d\.\d+ \d+\.\d|\ufffd")
 _ABLATED = re.compile(r"\bw/o\b|\bwithout\b| [−–-] ?[^\W\d]")
-_OTHERS_RESULT = re.compile(r"\bbaselines?\b|\bet al\b", re.IGNORECASE)
+_OTHERS_RESULT = re.compile(r"\bbaselines?\b|\bet al\b|\| (original|vanilla)$", re.IGNORECASE)
 _SUMMARY = re.compile(r"(avg|average|mean|median|overall|total)\b.*", re.IGNORECASE)
 
 
@@ -68,6 +68,7 @@ def _doubt(result: Result, datasets: Datasets) -> float:
         (1.5, _ABLATED.search(result.method)),
         (4, result.source.quantity.unit not in (None, "%") and result.family and result.family.share),
         (2, not dataset),
+        (3, result.method and not any(map(str.isalpha, result.method))),
         (3, len(result.conditions) > 3),
         (4, _OTHERS_RESULT.search(" | ".join((result.metric or "", *result.conditions)))),
         (1, "data set" in result.guessed),

@@ -126,6 +126,9 @@ def _measurements(sentence: str) -> Iterator[Statement]:
         before, after = sentence[: found.start()], sentence[found.end() :]
         if n == upper_end or not metric or _CHANGE_BEFORE.search(before):
             continue
+        if before.endswith("within ") and metric.family.better != "lower":
+            # An accuracy "within 2%" is a distance from another's.
+            continue
         if n < len(links) and _is_range(before, links[n]):
             upper_end, (last, top) = n + 1, amounts[n + 1]
             if quantity.value < top.value and not _CHANGE_AFTER.match(sentence, last.end()):
