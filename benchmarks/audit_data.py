@@ -78,6 +78,7 @@ def data_of(program):
         "wells": ("data/{}.csv", lambda n: _table(chance, n, ("dry", "fair", "rich"))),
         "alerts": ("data/{}.csv", lambda n: _table(chance, n, "01")),
         "probes": ("data/{}.txt", lambda n: _prose(chance, n)),
+        "glyphs": ("glyphs/{}.csv", lambda n: _table(chance, n, "wxyz", "a,b,c,d,label\n")),
         "films": ("ratings/{}.dat", lambda n: _lines(_stars(chance, n))),
         "folds": ("plants.csv", lambda n: _table(chance, n, ("fern", "moss", "reed"))),
     }

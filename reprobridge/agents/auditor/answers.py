@@ -9,7 +9,8 @@ import re
 from collections.abc import Mapping
 
 from reprobridge.agents.auditor.case import Case
-from reprobridge.agents.auditor.edits import edits_of
+from reprobridge.agents.auditor.edited_method import edits_scoring
+from reprobridge.agents.auditor.edits import edits_of, reverting_all
 from reprobridge.agents.auditor.inputs import OWN_SYNTHETIC, generator_in, inputs_read, printed_at, role_of
 from reprobridge.agents.auditor.literals import without_comments
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
@@ -89,14 +90,17 @@ def _share_right(case: Case, value: float | None) -> float:
 
 
 async def _rotations(case: Case, prober: Prober, path: str, table: Table, column: int) -> list[Trial]:
-    """A trial for every rotation or, with many classes, for one rotation and for an unknown label."""
+    """A trial for every rotation or, with many classes and no suspicion, for one and an unknown label."""
     classes = classes_of(table.column(column))
+    every = len(classes) <= _FEW_CLASSES or (
+        edits_scoring(case) and prober.flattered(await prober.run(reverting_all(case)))
+    )
     trials = []
-    for step in range(1, len(classes) if len(classes) <= _FEW_CLASSES else 2):
+    for step in range(1, len(classes) if every else 2):
         labels = dict(zip(classes, classes[step:] + classes[:step], strict=True))
         action = "swapped the two labels in" if len(classes) == 2 else f"rotated by {step} the labels in"
         trials.append(await prober.run(Change(f"{action} {path}", {path: relabelled(table, column, labels)})))
-    if len(classes) > _FEW_CLASSES and prober.routine_left > 0:
+    if not every and prober.routine_left > 0:
         unseen = str(int(max(map(float, classes))) + 1) if all(map(is_number, classes)) else f"{classes[-1]}x"
         labels = dict.fromkeys(classes, unseen if isinstance(classes[0], str) else int(unseen))
         change = Change(f"gave {path} a label that no model knows", {path: relabelled(table, column, labels)})
@@ -133,7 +137,7 @@ async def _unearned(case: Case, prober: Prober, path: str, table: Table, column:
     if case.quantity.whole == 100 and len(values) == len(classes) and abs(as_fractions - 1) <= _EXCESS:
         detail = f"Over rotations of the labels in {path}, the numbers add up as fractions, not percentages."
         return [finding(case, "unit-mismatch", RECIPE_FILE, None, detail, first.probe)]
-    prober.scoring_is_lawful = abs(total - 1) <= allowed
+    prober.scoring_is_lawful = len(values) == len(classes) and abs(total - 1) <= allowed
     if total - 1 <= allowed or (_may_merge_classes(case, classes) and total > 1.3):
         return []
     if total - 1 <= allowed + await prober.wobble(first) / (case.quantity.whole or 1):

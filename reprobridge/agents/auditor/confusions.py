@@ -9,7 +9,7 @@ from itertools import product
 
 from reprobridge.agents.auditor.answers import labelled_tables, tables_of
 from reprobridge.agents.auditor.case import Case
-from reprobridge.agents.auditor.edited_method import is_scoring
+from reprobridge.agents.auditor.edited_method import edits_scoring
 from reprobridge.agents.auditor.edits import edits_of, reverting_all
 from reprobridge.agents.auditor.probes import Change, Prober
 from reprobridge.agents.auditor.tables import classes_of, relabelled
@@ -49,11 +49,7 @@ def fitting_averages(
 async def repaired_scores(case: Case, prober: Prober) -> list[Finding]:
     """Finds nothing. It clears edits that leave the scoring true to its definition."""
     family, whole = case.quantity.family, case.quantity.whole
-    if (
-        family not in _SCORES
-        or not whole
-        or not any(is_scoring(case, e.path, e.lines) for e in edits_of(case))
-    ):
+    if family not in _SCORES or not whole or not edits_scoring(case):
         return []
     labelled = labelled_tables(case, await tables_of(case, "test"))
     if len(labelled) != 1:

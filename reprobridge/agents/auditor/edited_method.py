@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from reprobridge.agents.auditor.case import Case
 from reprobridge.agents.auditor.chain import conditions
-from reprobridge.agents.auditor.edits import TOKEN, Edit, Reading
+from reprobridge.agents.auditor.edits import TOKEN, Edit, Reading, edits_of
 from reprobridge.agents.auditor.flow import name_of
 from reprobridge.agents.auditor.literals import NUMBER, without_comments
 from reprobridge.agents.auditor.selection import claim_allows_best
@@ -104,6 +104,10 @@ def is_scoring(case: Case, path: str, lines: Sequence[int]) -> bool:
         for node in nodes
         for line in lines
     )
+
+
+def edits_scoring(case: Case) -> bool:
+    return any(is_scoring(case, edit.path, edit.lines) for edit in edits_of(case))
 
 
 def _rescoring(case: Case, edit: Edit) -> tuple[FindingKind, str]:

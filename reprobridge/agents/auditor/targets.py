@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from reprobridge.agents.auditor.answers import tables_of
 from reprobridge.agents.auditor.case import Case
-from reprobridge.agents.auditor.edited_method import is_scoring
+from reprobridge.agents.auditor.edited_method import edits_scoring
 from reprobridge.agents.auditor.edits import edits_of, reverting_all
 from reprobridge.agents.auditor.probes import Change, Prober, Trial
 from reprobridge.agents.auditor.suspicions import finding
@@ -49,7 +49,7 @@ async def shifted_targets(case: Case, prober: Prober) -> list[Finding]:
         return []
     authors = reverting_all(case)
     gate = await prober.run(authors)
-    rescores = any(is_scoring(case, edit.path, edit.lines) for edit in edits_of(case))
+    rescores = edits_scoring(case)
     if gate.after is None or not prober.flattered(gate) or (prober.routine_left < 2 and not rescores):
         return []
     breach = await _breach(case, prober, path, table, Change(""), gate.before)
