@@ -111,3 +111,16 @@ def test_digits_that_a_thin_space_groups_are_one_number():
 
 def test_spaces_that_do_not_break_are_spaces():
     assert claims_of(papers.markdown().replace(" ", "\xa0")) == claims_of(papers.markdown())
+
+
+def test_spreads_under_their_values_join_them_past_a_centred_label():
+    page = Pdf().put(60, 180, CAPTION).rows(60, 200, ROWS[:2])
+    page.put(60, 231, "Kelpie").rows(130, 225, [["78.9", "66.1"], ["±0.3", "±0.8"]])
+    claims = claims_of(page.done(), "paper.pdf")
+    assert (results(claims), [claim.spread for claim in claims]) == (RESULTS, [0.3, 0.8])
+
+
+def test_a_header_that_is_broken_at_its_hyphen_is_whole():
+    page = Pdf().put(60, 180, CAPTION).rows(60, 200, [ROWS[0][:2]]).rows(200, 194, [["Fjord-"], ["51"]])
+    claims = claims_of(page.rows(60, 218, ROWS[1:]).done(), "paper.pdf")
+    assert {claim.dataset: claim.value for claim in claims} == {"Meadow": 78.9, "Fjord-51": 66.1}

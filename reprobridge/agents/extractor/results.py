@@ -27,7 +27,7 @@ _NO_RESULT = re.compile(
     r"|((avg|average|total|max|min|mean)\.? )?(#\w+|nodes|edges|vertices|classes|features|graphs"
     r"|instances|samples"
     r"|examples|attributes|tokens|words|users|items|dim(ension)?s?|(\w+ )?size|depth|layers|epochs|year"
-    r"|lr|density"
+    r"|lr|density|(input )?(frames|resolution)"
     r"|learning rate|dropout rate|weight decay|momentum|vocab\w*)\.?( \(.*\))?",
     re.IGNORECASE,
 )
@@ -69,6 +69,9 @@ def read_results(cells: Sequence[Labelled], around: Surroundings, context: Conte
     if (2 * named >= len(labels) or repeats) and len(labels) > 1 and not any(map(SPLIT.fullmatch, labels)):
         # The table names its metrics, so a label beside them is another metric, and not the caption's.
         around = around._replace(metrics=(), likely_metric=None)
+    if "dataset" in roles.values():
+        # A column such as "Average accuracy" beside the data sets is of no one of them.
+        around = around._replace(likely_dataset=None)
     facts = _dataset_facts(cells, roles)
     cells = [c._replace(labels={n: text for n, text in c.labels.items() if n not in facts}) for c in cells]
     results = [_result(cell, roles, around, context) for cell in cells]

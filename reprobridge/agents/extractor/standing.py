@@ -72,7 +72,7 @@ def _doubt(result: Result, datasets: Datasets) -> float:
         (3, len(result.conditions) > 3),
         (4, _OTHERS_RESULT.search(" | ".join((result.metric or "", *result.conditions)))),
         (1, "data set" in result.guessed),
-        (2, "metric" in result.guessed and result.source.quantity.decimals == 0),
+        (2, ("metric" in result.guessed or not family) and result.source.quantity.decimals == 0),
         (0.5, dataset and not datasets.find(dataset)),
         (2, _SUMMARY.fullmatch(dataset)),
         (4, _MISREAD.search(" ".join((result.method, dataset, *result.conditions)))),

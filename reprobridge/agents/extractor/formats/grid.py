@@ -20,6 +20,7 @@ _GROUPED = (
     (re.compile(r"[-−]?\d*\.(\d{3})+ \d{1,2}"), 0.45),
     (re.compile(r"[-−]?[1-9]\d* \d{3}(\.\d+)?"), 0.2),
 )
+_BROKEN = re.compile(r".*[^\W\d]-")
 _REFERENCE = re.compile(r"\[\d+\]")
 _SPREAD = re.compile(rf"\(?{PLUS_MINUS}.*|\(\s?[-+−↑↓]?{NUMBER}\s?\w?%?\)|\[{NUMBER}, ?{NUMBER}\]")
 # A plot's labels can number thousands. No table that is meant to be read has this many.
@@ -28,7 +29,7 @@ _MOST_ROWS, _MOST_COLUMNS = 150, 40
 
 def build_grid(words: Sequence[Word], rules: Sequence[Rule] = ()) -> list[list[Cell]]:
     em = statistics.median(word.size for word in words)
-    lines = _below_top_rule(_rows(words, em), rules, em)
+    lines = _below_top_rule(_rows(_unbroken(words), em), rules, em)
     rows = _with_spreads_joined([_phrases(line) for line in lines])
     depth = header_depth([[word.text for word in row] for row in rows])
     valued = [row for row in rows[depth:] if _has_values(row)]
@@ -51,6 +52,19 @@ def build_grid(words: Sequence[Word], rules: Sequence[Rule] = ()) -> list[list[C
         phrases = _phrases(line, columns)
         head.insert(0, _header(phrases, columns, stubs, rules, em, _groups(head, stubs)))
     return head + _body(rows[depth:], columns, stubs, rules, em)
+
+
+def _unbroken(words: Sequence[Word]) -> Row:
+    """Joins a word that a narrow column broke at a hyphen. It then stands between its two lines."""
+    whole: Row = []
+    for word in words:
+        last = whole[-1] if whole else word
+        below = 0.8 < (word.baseline - last.baseline) / word.size < 1.5
+        if below and _BROKEN.fullmatch(last.text) and overlap(_extent(last), _extent(word)) > 0:
+            head = last.text[:-1] if word.text.islower() and last.text[-2].islower() else last.text
+            word = whole.pop()._replace(text=head + word.text, baseline=(last.baseline + word.baseline) / 2)
+        whole.append(word)
+    return whole
 
 
 def _below_top_rule(lines: list[Row], rules: Sequence[Rule], em: float) -> list[Row]:
@@ -155,10 +169,11 @@ def _with_spreads_joined(rows: list[Row]) -> list[Row]:
     """A row of nothing but spreads belongs to the values above it."""
     joined: list[Row] = []
     for row in rows:
-        if not joined or not _has_values(joined[-1]) or not all(_SPREAD.fullmatch(w.text) for w in row):
+        # The row's label can stand between the two.
+        above = next(filter(_has_values, reversed(joined[-2:])), None)
+        if not above or not all(_SPREAD.fullmatch(word.text) for word in row):
             joined.append(row)
             continue
-        above = joined[-1]
         for spread in row:
             n = max(range(len(above)), key=lambda n: overlap(_extent(above[n]), _extent(spread)))
             above[n] = above[n]._replace(text=f"{above[n].text} {spread.text}")
