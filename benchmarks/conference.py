@@ -148,7 +148,9 @@ async def main(scale, profile, folder):
         try:
             async with alongside(watch_memory(processes, peaks)):
                 seconds = await challenge(bus, folder, papers, claims)
-            cpu_seconds = {name: round(sum(process.cpu_times()[:2]), 1) for name, process in processes.items()}
+            cpu_seconds = {
+                name: round(sum(process.cpu_times()[:2]), 1) for name, process in processes.items()
+            }
         finally:
             (folder / "judge.fifo").write_bytes(b"")
             judging.join()

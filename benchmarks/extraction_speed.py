@@ -31,7 +31,8 @@ def main():
         words, pages = min(run([sys.executable, "-c", WORDS, path]) for _ in range(RUNS))
         whole, _ = min(run([*extract, path]) for _ in range(RUNS))
         print(
-            f"{path.name}: {int(pages)} pages, words {words:.2f} s, claims {whole:.2f} s, {whole / words:.2f} times"
+            f"{path.name}: {int(pages)} pages, words {words:.2f} s, claims {whole:.2f} s, "
+            f"{whole / words:.2f} times"
         )
 
 

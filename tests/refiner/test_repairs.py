@@ -23,6 +23,12 @@ TORCH = """
         def cpu(self): return self
         def to(self, device): return self.cuda() if device.startswith("cuda") else self
 """
+# Stands in for a build, so that the tests need no compiler.
+SETUP = """
+    import sys
+    def Extension(name, sources): open(name + ".py", "w")
+    if sys.argv[1:] == ["build_ext", "--inplace"]: Extension("libfast", ["fast.c"])
+"""
 
 
 def reading(path):
@@ -81,6 +87,12 @@ REPOSITORIES = {
         "count.py": 'counts = open("clean.txt").read()\nopen("hits.txt", "w").write(counts)',
         "clean.py": 'rows = open("raw.dat").read().strip()\nopen("clean.txt", "w").write(rows)',
         "raw.dat": " 0.75 ",
+    },
+    "preparation, of an extension": {"setup.py": SETUP, "main.py": "import libfast\n" + REPORT},
+    "preparation, of a library": {
+        "setup.py": SETUP,
+        "main.py": "import ctypes, os\nos.path.exists('libfast.py') or ctypes.CDLL('./libfast.so')\n"
+        + REPORT,
     },
     "gpu": {
         "torch.py": TORCH,

@@ -35,7 +35,7 @@ class ArtifactRefined(Event, frozen=True, kw_only=True, tag="artifact.refined"):
     obstacles: tuple[Obstacle, ...] = ()
     repairs: tuple[Repair, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
-    # Why a miss could be the refinement's fault and not the paper's, by claim id. Such a miss falsifies nothing.
+    # By claim id: why a miss could be the refinement's fault, not the paper's. Such a miss falsifies nothing.
     caveats: dict[str, str] = {}
     downloads: tuple[Download, ...] = ()
     # By claim id: the authors' command with the claim's flags, as it would be typed without a launcher.

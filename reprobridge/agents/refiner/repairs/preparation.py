@@ -23,6 +23,10 @@ _PREPARES = re.compile(
 # What such a program writes would stand in for the real data.
 _MAKES_UP = re.compile(r"(?i)dummy|fake|mock|toy|placeholder|stub|sample_data|random_data")
 _STEPS = 2
+_NOT_COMPILED = (
+    r"No module named '?([\w.]+)|cannot import name '?(\w+)"
+    r"|(\w+)[\w.-]*\.so: cannot open shared object|load_library\([\"'](\w+)"
+)
 
 
 def preparation(draft: Draft, failure: Failure) -> Iterator[Draft]:
@@ -84,17 +88,20 @@ def _role(option: Option) -> str:
 
 
 def compiled_module(draft: Draft, failure: Failure) -> Iterator[Draft]:
-    if not (found := failure.says(r"No module named '?([\w.]+)|cannot import name '?(\w+)")):
+    if not (found := failure.says(_NOT_COMPILED)):
         return
-    stem = (found[1] or found[2]).split(".")[-1]
-    sources = [path for path in draft.checkout.paths if posixpath.basename(path) == f"{stem}.pyx"]
+    stem = next(filter(None, found.groups())).split(".")[-1]
+    cython = [path for path in draft.checkout.paths if posixpath.basename(path) == f"{stem}.pyx"]
+    declared = re.compile(rf"""Extension\(\s*(name\s*=\s*)?["']([\w.]+\.)?{stem}["']""")
     homes = [
-        posixpath.dirname(path) for path in draft.checkout.texts if posixpath.basename(path) == "setup.py"
+        home
+        for path, text in draft.checkout.texts.items()
+        for home, name in [posixpath.split(path)]
+        if name == "setup.py" and (declared.search(text) or (cython and cython[0].startswith(home)))
     ]
-    for home in sorted((home for home in homes if sources and sources[0].startswith(home)), key=len)[-1:]:
+    for home in sorted(homes, key=len)[-1:]:
         step = Launch(home, joined(home, "setup.py"), arguments=("build_ext", "--inplace"))
         launch = replace(draft.launch, steps=(step, *draft.launch.steps))
-        period = replace(draft.period, packages=draft.period.packages | {"cython", "setuptools"})
-        yield replace(draft, period=period).launched(
-            launch, "preparation", f"{sources[0]} is compiled first."
-        )
+        tools = {"cython", "setuptools"} if cython else {"setuptools"}
+        period = replace(draft.period, packages=draft.period.packages | tools)
+        yield replace(draft, period=period).launched(launch, "preparation", f"{stem} is compiled first.")
