@@ -92,13 +92,20 @@ def replaced_model(case: Case, edit: Edit) -> Reading | None:
     return None
 
 
+def _clauses(test: ast.expr) -> list[ast.expr]:
+    if isinstance(test, ast.BoolOp):
+        return [clause for value in test.values for clause in _clauses(value)]
+    return _clauses(test.operand) if isinstance(test, ast.UnaryOp) else [test]
+
+
 def is_scoring(case: Case, path: str, lines: Sequence[int]) -> bool:
     """Whether one of the lines lies where predictions meet the truth, or between there and the print."""
     if path not in case.program.modules:
         return any(_SCORING.search(words(" ".join(case.quote(path, line)))) for line in lines)
     program = case.program
     nodes = [link.use.node for link in case.chain.links if program.sources(link.use) is None and link.carries]
-    nodes += [test for node in nodes for test in conditions(program, node) if isinstance(test, ast.Compare)]
+    tests = [part for node in nodes for test in conditions(program, node) for part in _clauses(test)]
+    nodes += [test for test in tests if isinstance(test, ast.Compare)]
     return any(
         program.path(node) == path and node.lineno <= line <= (node.end_lineno or 0)
         for node in nodes
