@@ -63,6 +63,8 @@ class Reproduction(Struct, frozen=True, kw_only=True):
     failure_log: Digest | None = None
     timeout_seconds: float = 3600
     notes: tuple[str, ...] = ()
+    # A seed that crashed before it could have had a result, and for which another was run.
+    left_out: Execution | None = None
 
     @property
     def problem(self) -> str | None:

@@ -20,8 +20,11 @@ TORCH = """
         def item(self): return self.value
         def __getitem__(self, index): raise IndexError("invalid index of a 0-dim tensor")
         data = property(lambda self: self)
+        def new_tensor(self, value): return Tensor(value)
         def cpu(self): return self
         def to(self, device): return self.cuda() if device.startswith("cuda") else self
+    def binary_cross_entropy_with_logits(input, target, pos_weight):
+        assert isinstance(pos_weight, Tensor), "argument 'pos_weight' (position 4) must be Tensor"
 """
 # Stands in for a build, so that the tests need no compiler.
 SETUP = """
@@ -108,6 +111,11 @@ REPOSITORIES = {
     "removed-api, of a tensor": {
         "torch.py": TORCH,
         "main.py": 'import torch\nprint("accuracy:", torch.Tensor(0.75).data[0])',
+    },
+    "removed-api, of a weight": {
+        "torch.py": TORCH,
+        "main.py": "import torch\nx, w = torch.Tensor(1), 2.0\n"
+        "torch.binary_cross_entropy_with_logits(x, x, pos_weight=w)\n" + REPORT,
     },
     "label": {"main.py": "val_acc, test_acc, loss = 0.5, 0.75, 0.1\nprint(val_acc, test_acc, loss)"},
     "label, in a format": {"main.py": 'acc, auc = 0.75, 0.9\nprint("%.2f" % acc)\nprint(f"{auc:.2f}")'},

@@ -1,13 +1,17 @@
 """A reproducer runs an experiment as it is told to, and knows nothing of the claimed value."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from msgspec.structs import replace
 
 from reprobridge.agents.reproducer.environments import candidate_locks
 from reprobridge.agents.reproducer.fingerprints import fingerprint
+from reprobridge.agents.reproducer.spare_seed import with_spare_seed
 from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
-from reprobridge.domain.evidence import Reproduction
+from reprobridge.domain.evidence import Execution, Reproduction
 from reprobridge.domain.experiments import BuildFailure, Setup
 from reprobridge.domain.lanes import Machine, machine_for
 from reprobridge.domain.ports import Lab
@@ -38,11 +42,21 @@ async def reproduce(request: ReproductionRequested, *, lab: Lab, machine: Machin
             reproduction = replace(blank, failure=failure, failure_log=log, notes=notes)
             continue
         setup = Setup(tree=request.tree, lock=lock, experiment=request.experiment)
-        executions = await lab.execute_seeds(
-            setup, request.label, seeds=request.seeds, timeout_seconds=request.timeout_seconds, share=share
-        )
+        execute = partial(_execute, request, lab, setup, share)
+        executions = await execute(request.seeds)
         reproduction = replace(blank, setup=setup, executions=executions, notes=notes)
+        # A participant's code could crash on purpose, at a seed that is known to do badly.
+        if reproduction.problem and request.by == request.reproducer:
+            reproduction = await with_spare_seed(reproduction, request.seeds, execute)
         # Older packages mend a crash, but not a run that is too long or too large.
         if not reproduction.problem or any(execution.ending != "exited" for execution in executions):
             break
     return [ReproductionFinished(reproduction=reproduction, fingerprint=await fingerprint(reproduction, lab))]
+
+
+async def _execute(
+    request: ReproductionRequested, lab: Lab, setup: Setup, share: str, seeds: Sequence[int]
+) -> tuple[Execution, ...]:
+    return await lab.execute_seeds(
+        setup, request.label, seeds=seeds, timeout_seconds=request.timeout_seconds, share=share
+    )

@@ -23,6 +23,11 @@ _TIMING = re.compile(r"\b(time|runtime|latency|speed|speed-?up|faster|slower|thr
 
 def conclude(case: Case, valid: Sequence[Audited], measurements: Sequence[Measurement]) -> Ruling:
     counted, remarks = independent(valid)
+    remarks += [
+        sentence(f"{audited.by} ran another seed in place of {crash.seed}, as early on {crash.problem}")
+        for audited in counted
+        if (crash := audited.reproduction.left_out)
+    ]
     result = against(case.claim, measurements)
     outcome = measurements[0].outcome
     if len(counted) > 1:

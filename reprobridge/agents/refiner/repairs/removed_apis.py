@@ -129,6 +129,12 @@ _CHANGES = (
         r"\1, weights_only=False)",
         "torch.load's old default",
     ),
+    Change(
+        r"'pos_weight' .* must be Tensor",
+        r"([\w.]*with_logits\(\s*(?:input ?= ?)?(\w+),.*pos_weight ?= ?)([\w.]+)(\s*[,)].*)",
+        r"\1\2.new_tensor(\3)\4",
+        "a plain number as pos_weight",
+    ),
     Change("invalid index of a 0-dim", r"(.*)\.data\[0\]", r"\1.item()", "the index 0 of a single number"),
     Change(
         "view size is not compatible", r"(.*)\.view", r"\1.reshape", "view of a tensor that is not contiguous"

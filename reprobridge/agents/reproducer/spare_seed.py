@@ -1,0 +1,29 @@
+"""Research code sometimes crashes by chance while it prepares, as when a random split fails an assertion."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from msgspec.structs import replace
+
+from reprobridge.domain.evidence import Execution, Reproduction
+
+# Far from the seeds of every other reproduction.
+_SPARE = 100_000
+
+
+async def with_spare_seed(
+    reproduction: Reproduction,
+    seeds: Sequence[int],
+    execute: Callable[[Sequence[int]], Awaitable[tuple[Execution, ...]]],
+) -> Reproduction:
+    """Replaces one seed that crashed too early to have had a result, so that leaving it out selects none."""
+    *done, crash = reproduction.executions
+    if crash.ending != "exited" or not crash.exit_status or not _is_early(crash, done):
+        return reproduction
+    rest = await execute((*seeds[len(done) + 1 :], crash.seed + _SPARE))
+    if any(execution.problem for execution in rest) or not _is_early(crash, rest):
+        return reproduction
+    return replace(reproduction, executions=(*done, *rest), left_out=crash)
+
+
+def _is_early(crash: Execution, whole: Sequence[Execution]) -> bool:
+    return all(3 * crash.seconds < execution.seconds for execution in whole)

@@ -1,0 +1,33 @@
+import pytest
+
+from reprobridge.agents.reproducer.spare_seed import with_spare_seed
+from reprobridge.domain.evidence import Execution, Reproduction
+
+
+async def mended(crashes):
+    """Five seeds of a minute each, of which some crash after the given seconds."""
+
+    async def execute(seeds):
+        done = []
+        for seed in seeds:
+            if seed in crashes:
+                crash = Execution(seed=seed, hash_seed=0, exit_status=1, seconds=crashes[seed], problem="no")
+                return (*done, crash)
+            done.append(Execution(seed=seed, hash_seed=0, seconds=60, value=seed))
+        return tuple(done)
+
+    spoilt = Reproduction(id="r", by="a", claim_version="v", executions=await execute(range(5)))
+    return await with_spare_seed(spoilt, range(5), execute)
+
+
+@pytest.mark.parametrize("seed", [0, 2, 4])
+async def test_one_seed_that_crashes_early_is_replaced_and_kept_on_record(seed):
+    reproduction = await mended({seed: 5})
+    assert (reproduction.problem, reproduction.left_out.seed) == (None, seed)
+    assert len({execution.seed for execution in reproduction.executions} - {seed}) == 5
+
+
+@pytest.mark.parametrize("crashes", [{0: 55}, {2: 55}, {1: 5, 3: 5}])
+async def test_a_late_crash_or_a_second_one_spoils_the_reproduction(crashes):
+    reproduction = await mended(crashes)
+    assert (reproduction.problem, reproduction.left_out) == ("no", None)
