@@ -21,6 +21,7 @@ from reprobridge.domain.ledger import fold
 from reprobridge.domain.rules import assess
 from reprobridge.domain.slots import Slots, current_paper
 from reprobridge.files.manifest import Entry
+from reprobridge.sandbox.settings import SandboxSettings
 from tests.programs import write_paper
 from tests.stand_ins import Script, staffed
 
@@ -95,7 +96,8 @@ def test_an_unknown_need_is_named():
 
 async def test_urgent_work_that_needs_memory_waits_for_a_worker_that_has_it(bus, tmp_path):
     _, code, _, claims = write_paper(tmp_path / "paper", extra='needs = ["100GB"]')
-    client, small = Client(bus), Settings(worker=WorkerSettings(memory_gb=8))
+    client = Client(bus)
+    small = Settings(worker=WorkerSettings(memory_gb=8), sandbox=SandboxSettings(backend="bubblewrap"))
     agents = ("extractor", "refiner", "reproducer-a", "reproducer-b", "auditor", "judge")
 
     async def queued():
