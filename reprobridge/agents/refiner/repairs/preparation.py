@@ -93,11 +93,15 @@ def compiled_module(draft: Draft, failure: Failure) -> Iterator[Draft]:
     stem = next(filter(None, found.groups())).split(".")[-1]
     cython = [path for path in draft.checkout.paths if posixpath.basename(path) == f"{stem}.pyx"]
     declared = re.compile(rf"""Extension\(\s*(name\s*=\s*)?["']([\w.]+\.)?{stem}["']""")
+    setups = {
+        posixpath.dirname(path): text
+        for path, text in draft.checkout.texts.items()
+        if posixpath.basename(path) == "setup.py"
+    }
     homes = [
         home
-        for path, text in draft.checkout.texts.items()
-        for home, name in [posixpath.split(path)]
-        if name == "setup.py" and (declared.search(text) or (cython and cython[0].startswith(home)))
+        for home, text in setups.items()
+        if declared.search(text) or (cython and cython[0].startswith(home))
     ]
     for home in sorted(homes, key=len)[-1:]:
         step = Launch(home, joined(home, "setup.py"), arguments=("build_ext", "--inplace"))
