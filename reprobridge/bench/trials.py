@@ -92,6 +92,6 @@ def _scored(result: Result, request: ReproductionRequested, case: Case, ledger: 
         success=audited.valid and measurement is not None and measurement.outcome == "match",
         value=measurement.centre if measurement else None,
         reason=audited.reproduction.problem or outcome,
-        seconds=round(sum(execution.seconds for execution in audited.reproduction.executions), 1),
+        seconds=round(sum(execution.seconds for execution in audited.reproduction.runs), 1),
         dollars=sum(call.dollars for call in calls if call.cause == request.id),
     )

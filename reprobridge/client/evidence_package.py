@@ -65,7 +65,7 @@ def _runs(events: Sequence[Event]) -> Iterator[tuple[str, object, Setup | None, 
     for event in events:
         match event:
             case ReproductionFinished(reproduction=run):
-                yield f"reproduction {run.by}", run, run.setup, run.executions
+                yield f"reproduction {run.by}", run, run.setup, run.runs
             case ProbeRun(probe=probe):
                 yield "probe", probe, None, probe.executions
             case TrialRun(trial=trial):

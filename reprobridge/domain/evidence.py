@@ -67,6 +67,11 @@ class Reproduction(Struct, frozen=True, kw_only=True):
     left_out: Execution | None = None
 
     @property
+    def runs(self) -> tuple[Execution, ...]:
+        """All that was executed, whether or not it counts towards the result."""
+        return (*self.executions, self.left_out) if self.left_out else self.executions
+
+    @property
     def problem(self) -> str | None:
         """Why it has no usable result. One failed seed spoils all, since the rest would be a selection."""
         if self.failure or not self.executions:

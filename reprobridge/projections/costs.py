@@ -31,7 +31,7 @@ def _fold(
 ) -> None:
     match event:
         case ReproductionFinished():
-            executions = event.reproduction.executions
+            executions = event.reproduction.runs
         case ProbeRun():
             executions = event.probe.executions
         case TrialRun():

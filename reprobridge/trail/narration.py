@@ -98,7 +98,7 @@ def _run_requested(event: ReproductionRequested, claim: str) -> list[str]:
 def _reproduced(event: ReproductionFinished, claim: str) -> list[str]:
     if failure := event.reproduction.failure:
         return [f"{event.actor} could not run it: {failure}"]
-    return [f"{event.actor} ran it.", *_results(event.reproduction.executions)]
+    return [f"{event.actor} ran it.", *_results(event.reproduction.runs)]
 
 
 @narrate.register

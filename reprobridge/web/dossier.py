@@ -222,7 +222,7 @@ class Dossier:
         """The blobs of every reproduction that there has been."""
         found: set[str | None] = set()
         for event in self._all(ReproductionFinished):
-            found |= {event.reproduction.failure_log, *(run.output for run in event.reproduction.executions)}
+            found |= {event.reproduction.failure_log, *(run.output for run in event.reproduction.runs)}
         return {digest for digest in found if digest}
 
 

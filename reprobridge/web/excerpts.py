@@ -54,7 +54,7 @@ async def excerpts_for(dossier: Dossier, blobs: Blobs) -> Excerpts:
     for entry in dossier.reproductions:
         reproduction = entry.reproduction
         for digest in filter(
-            None, (reproduction.failure_log, *(run.output for run in reproduction.executions))
+            None, (reproduction.failure_log, *(run.output for run in reproduction.runs))
         ):
             with suppress(MissingBlob):
                 outputs[digest] = await _end_of(digest, blobs)

@@ -4,7 +4,7 @@ from reprobridge.agents.reproducer.spare_seed import with_spare_seed
 from reprobridge.domain.evidence import Execution, Reproduction
 
 
-async def mended(crashes):
+async def mended(crashes, value=float):
     """Five seeds of a minute each, of which some crash after the given seconds."""
 
     async def execute(seeds):
@@ -13,7 +13,9 @@ async def mended(crashes):
             if seed in crashes:
                 crash = Execution(seed=seed, hash_seed=0, exit_status=1, seconds=crashes[seed], problem="no")
                 return (*done, crash)
-            done.append(Execution(seed=seed, hash_seed=0, seconds=60, value=seed))
+            done.append(Execution(seed=seed, hash_seed=0, seconds=60, value=value(seed)))
+            if len(done) == 2 and done[0].value == done[1].value:
+                break
         return tuple(done)
 
     spoilt = Reproduction(id="r", by="a", claim_version="v", executions=await execute(range(5)))
@@ -25,6 +27,16 @@ async def test_one_seed_that_crashes_early_is_replaced_and_kept_on_record(seed):
     reproduction = await mended({seed: 5})
     assert (reproduction.problem, reproduction.left_out.seed) == (None, seed)
     assert len({execution.seed for execution in reproduction.executions} - {seed}) == 5
+    assert len(reproduction.runs) == 6
+
+
+async def test_two_equal_values_after_the_crash_end_only_a_reproduction_that_never_varied():
+    assert len((await mended({1: 5}, value=lambda seed: min(seed, 1))).executions) == 5
+    assert len((await mended({0: 5}, value=lambda _: 1)).executions) == 2
+
+
+async def test_a_replacement_that_fails_stays_on_record():
+    assert [run.seed for run in (await mended({1: 5, 3: 5})).runs] == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("crashes", [{0: 55}, {2: 55}, {1: 5, 3: 5}])

@@ -19,9 +19,15 @@ async def with_spare_seed(
     *done, crash = reproduction.executions
     if crash.ending != "exited" or not crash.exit_status or not _is_early(crash, done):
         return reproduction
-    rest = await execute((*seeds[len(done) + 1 :], crash.seed + _SPARE))
-    if any(execution.problem for execution in rest) or not _is_early(crash, rest):
-        return reproduction
+    remaining = (*seeds[len(done) + 1 :], crash.seed + _SPARE)
+    rest: tuple[Execution, ...] = ()
+    # `execute` stops at two equal values, which is too soon when an earlier seed gave another.
+    while len(rest) < len(remaining):
+        rest += await execute(remaining[len(rest) :])
+        if rest[-1].problem or len({(run.value, run.baseline) for run in (*done, *rest)}) == 1:
+            break
+    if rest[-1].problem or not _is_early(crash, rest):
+        return replace(reproduction, executions=(*done, crash, *rest))
     return replace(reproduction, executions=(*done, *rest), left_out=crash)
 
 

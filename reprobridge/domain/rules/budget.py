@@ -19,7 +19,7 @@ def seconds_left(ledger: Ledger) -> float | None:
             case ArtifactRefined():
                 refining += outcome.seconds
             case ReproductionFinished():
-                executions += outcome.reproduction.executions
+                executions += outcome.reproduction.runs
             case AttemptFinished():
                 executions += (execution for trial in outcome.trials for execution in trial.executions)
             case AuditFinished():
