@@ -26,7 +26,7 @@ from reprobridge.bus.connection import connect
 from reprobridge.bus.queues import Patience
 from reprobridge.bus.server import private_server
 from reprobridge.bus.streams import create_streams
-from reprobridge.bus.tasks import alongside
+from reprobridge.bus.tasks import alongside, run_process
 from reprobridge.client import Client
 from reprobridge.domain.artifacts import Repository
 from reprobridge.domain.claims import Claim, PaperInfo
@@ -71,9 +71,9 @@ def judge(url, folder, profile):
             await asyncio.to_thread((folder / "judge.fifo").read_bytes)
 
     if not profile:
-        return asyncio.run(work())
+        return run_process(work())
     with cProfile.Profile() as profiler:
-        asyncio.run(work())
+        run_process(work())
     return pstats.Stats(profiler).strip_dirs().sort_stats("tottime").print_stats(15)
 
 
@@ -181,4 +181,4 @@ if __name__ == "__main__":
     parser.add_argument("--profile", action="store_true", help="Print the top lines of the judge's profile.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(asyncio.run(main(options.scale, options.profile, Path(scratch)))))
+        print(json.dumps(run_process(main(options.scale, options.profile, Path(scratch)))))

@@ -1,9 +1,20 @@
-"""Work that runs for as long as a block does."""
+"""Runs work: for as long as a block does, or as a process's own."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+# At Python's 700, the collector walks the events in flight again and again: a tenth of a busy agent's time.
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
+
+def run_process(work: Coroutine[Any, Any, T]) -> T:
+    """For a process's entry point only, since it tunes the whole interpreter."""
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    return asyncio.run(work)
 
 
 @asynccontextmanager

@@ -1,6 +1,5 @@
 """The options that every command takes, and how a command reaches its deployment."""
 
-import asyncio
 import functools
 import logging
 import signal
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 import click
 import msgspec
 
+from reprobridge.bus.tasks import run_process
 from reprobridge.domain.errors import DeploymentEnded, SystemFailure
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     # A shell starts background jobs with SIGINT ignored, and asyncio only takes over the default handler.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    return asyncio.run(work)
+    return run_process(work)
 
 
 def print_json(document: object) -> None:
