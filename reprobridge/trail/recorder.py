@@ -31,7 +31,9 @@ logger = logging.getLogger(__name__)
 _FAILURES = (Fault, SystemFailure, OSError, duckdb.Error, nats.errors.Error)
 _PAGES_AHEAD = 4
 # While nobody waits, events are gathered for this long, since a commit costs as much as thousands of rows.
-_GATHER_SECONDS = 0.25
+_GATHER_SECONDS = 1
+# A batch as large as this shows a backlog, which comes before gathering and folding.
+_BACKLOG_EVENTS = 4096
 _FOLD_SECONDS = 5
 _RETRY_SECONDS = 1
 _PATIENCE_SECONDS = 15
@@ -94,13 +96,13 @@ class Recorder:
                 batch += pages.get_nowait()
             await self._write(self._log.append, batch)
             await self._advance()
-            if pages.empty():
-                if time.monotonic() - folded_at > _FOLD_SECONDS:
-                    await self.fold()
-                    folded_at = time.monotonic()
-                if len(batch) < _PAGES_AHEAD * 64:
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(self._awaited.wait(), _GATHER_SECONDS)
+            if len(batch) >= _BACKLOG_EVENTS:
+                continue
+            if time.monotonic() - folded_at > _FOLD_SECONDS:
+                await self.fold()
+                folded_at = time.monotonic()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._awaited.wait(), _GATHER_SECONDS)
 
     async def _advance(self) -> None:
         self._pause = None
