@@ -17,7 +17,7 @@ from reprobridge.domain.slots import Slots
 from reprobridge.files.trees import unpack
 from reprobridge.sandbox.builder import Builder
 from reprobridge.sandbox.environments import Environments
-from reprobridge.sandbox.hardware import processors
+from reprobridge.sandbox.hardware import math_variables, processor_description, processors
 from reprobridge.sandbox.hints import missing_files, plant_hint
 from reprobridge.sandbox.jobs import ENVIRONMENT, SYSTEM_PATH, Job, Mount, Unavailable
 from reprobridge.sandbox.settings import SandboxSettings
@@ -59,6 +59,7 @@ class Runs:
         self._slots = Slots(slots)
         threads = str(settings.threads or max(1, processors() // slots))
         self._env = _VARIABLES | {f"{library}_NUM_THREADS": threads for library in _THREADED_LIBRARIES}
+        self._env |= math_variables(processor_description())
 
     @asynccontextmanager
     async def finished(self, command: Command) -> AsyncIterator[tuple[ShellResult, Path]]:
