@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from reprobridge.agents.refiner.artifact.manifest import MANIFEST_FILE
 from reprobridge.domain.digests import Tree, TreeDigest
 from reprobridge.domain.eras import unpinned
 from reprobridge.domain.events.artifacts import ArtifactRefined
@@ -39,7 +40,8 @@ async def without(
 ) -> ReproductionRequested:
     """The pattern that reads the result stays in every condition: it is the grader's, not the artifact's."""
     source = f"{refined.source_folder}/"
-    removed = tuple(start for part in parts for start in _FILES.get(part, (source,)))
+    # The manifest goes with the repaired code: beside the authors' own, it would be audited as tampering.
+    removed = tuple(start for part in parts for start in _FILES.get(part, (source, MANIFEST_FILE)))
     files = (await load_tree(whole.tree, blobs)).files
     files = {path: file for path, file in files.items() if not path.startswith(removed)}
     if len(parts) > 1:

@@ -57,3 +57,16 @@ def test_a_new_model_is_compared_with_the_old_and_models_have_a_spread():
     ]
     assert summary.spread == {"raw": 1.0}
     assert "raw, <b>" in ElementTree.fromstring(chart(summary.scores)).itertext()
+
+
+def test_code_that_ran_as_released_succeeds_in_every_condition(reprobridge, tmp_path):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/README.md").write_text("Run `python train.py`.\n")
+    (tmp_path / "code/train.py").write_text(
+        "import random\n\nrandom.seed(0)\nhits = [random.random() < 0.9 for _ in range(100000)]\n"
+        "print('test accuracy:', sum(hits) / len(hits))\n"
+    )
+    (tmp_path / "claims.toml").write_text("[[claim]]\nid = 'c'\nmetric = 'test accuracy'\nvalue = 0.9\n")
+    (tmp_path / "tasks.toml").write_text("[[task]]\nname = 't'\nrepo = 'code'\nclaims = 'claims.toml'\n")
+    results = reprobridge.json("bench", tmp_path, "--reproducer", "reproducer-a")["results"]
+    assert [result["reason"] for result in results] == ["match, audit valid"] * 6
