@@ -1,6 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
-from reprobridge.agents.reproducer.spare_seed import with_spare_seed
+from reprobridge.agents.reproducer.spare_seed import runs_authors_code, with_spare_seed
 from reprobridge.domain.evidence import Execution, Reproduction
 
 
@@ -43,3 +45,11 @@ async def test_a_replacement_that_fails_stays_on_record():
 async def test_a_late_crash_or_a_second_one_spoils_the_reproduction(crashes):
     reproduction = await mended(crashes)
     assert (reproduction.problem, reproduction.left_out) == ("no", None)
+
+
+@pytest.mark.parametrize(
+    ("by", "occasion", "expected"),
+    [("reproducer-a", "artifact", True), ("reproducer-a, raw", "bench", True), ("ada", "evidence", False)],
+)
+def test_every_condition_of_a_bench_gets_a_spare_seed_and_no_participant_does(by, occasion, expected):
+    assert runs_authors_code(SimpleNamespace(reproducer="reproducer-a", by=by, occasion=occasion)) == expected

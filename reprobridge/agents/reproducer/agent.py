@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reprobridge.agents.reproducer.environments import candidate_locks
 from reprobridge.agents.reproducer.fingerprints import fingerprint
-from reprobridge.agents.reproducer.spare_seed import with_spare_seed
+from reprobridge.agents.reproducer.spare_seed import runs_authors_code, with_spare_seed
 from reprobridge.domain.digests import derive_id
 from reprobridge.domain.events import Event
 from reprobridge.domain.events.reproductions import ReproductionFinished, ReproductionRequested
@@ -45,8 +45,7 @@ async def reproduce(request: ReproductionRequested, *, lab: Lab, machine: Machin
         execute = partial(_execute, request, lab, setup, share)
         executions = await execute(request.seeds)
         reproduction = replace(blank, setup=setup, executions=executions, notes=notes)
-        # A participant's code could crash on purpose, at a seed that is known to do badly.
-        if reproduction.problem and request.by == request.reproducer:
+        if reproduction.problem and runs_authors_code(request):
             reproduction = await with_spare_seed(reproduction, request.seeds, execute)
         # Older packages mend a crash, but not a run that is too long or too large.
         if not reproduction.problem or any(execution.ending != "exited" for execution in executions):

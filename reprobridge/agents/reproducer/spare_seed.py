@@ -4,10 +4,16 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec.structs import replace
 
+from reprobridge.domain.events.reproductions import ReproductionRequested
 from reprobridge.domain.evidence import Execution, Reproduction
 
 # Far from the seeds of every other reproduction.
 _SPARE = 100_000
+
+
+def runs_authors_code(request: ReproductionRequested) -> bool:
+    """A participant's code gets no spare seed: it could crash on purpose, at one that does badly."""
+    return request.by == request.reproducer or request.occasion == "bench"
 
 
 async def with_spare_seed(
