@@ -53,9 +53,7 @@ async def excerpts_for(dossier: Dossier, blobs: Blobs) -> Excerpts:
     code, outputs = {}, {}
     for entry in dossier.reproductions:
         reproduction = entry.reproduction
-        for digest in filter(
-            None, (reproduction.failure_log, *(run.output for run in reproduction.runs))
-        ):
+        for digest in filter(None, (reproduction.failure_log, *(run.output for run in reproduction.runs))):
             with suppress(MissingBlob):
                 outputs[digest] = await _end_of(digest, blobs)
         for finding in entry.audit.findings if entry.audit else ():
